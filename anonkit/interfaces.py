@@ -1,0 +1,74 @@
+"""What a plugin implements."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from typing import TYPE_CHECKING, ClassVar, Generic, TypeAlias, TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from anonkit.corpus import Corpus
+
+Samples: TypeAlias = "NDArray[np.float32]"
+"""One channel of audio, nominally between -1 and 1."""
+
+
+class Options(BaseModel):
+    """Settings of a plugin: the single source of its flags, YAML keys, validation and help."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+OptionsT = TypeVar("OptionsT", bound=Options)
+
+
+class Anonymizer(ABC, Generic[OptionsT]):
+    """A way to replace a voice.
+
+    The first line of a subclass's docstring describes it in help. Load models in `__init__` and
+    import heavy libraries there too, so that listing the method costs nothing.
+    """
+
+    name: ClassVar[str]
+    options_class: ClassVar[type[Options]] = Options
+    sample_rate: ClassVar[int] = 16000
+    longest_clip: ClassVar[float] = 20.0
+    """Seconds. Longer recordings are cut in pauses and arrive as several clips."""
+
+    def __init__(self, options: OptionsT) -> None:
+        self.options = options
+
+    @property
+    def version(self) -> str:
+        """Changes whenever equal options could give other audio, as with new weights."""
+        return "1"
+
+    @abstractmethod
+    def anonymize(self, samples: Samples, rng: np.random.Generator) -> Samples:
+        """Return as many samples as were given, in the pseudo-voice that `rng` picks.
+
+        Clips that must share a voice get generators in the same state, so draw the voice before
+        anything whose size depends on the clip. Several threads may call this at once.
+        """
+
+
+class Trainer(ABC, Generic[OptionsT]):
+    """A way to make a weights file. Its options are the keys of a YAML recipe."""
+
+    name: ClassVar[str]
+    options_class: ClassVar[type[Options]]
+    recipes: ClassVar[Path]
+    """The folder that holds the named recipes, `<recipe>.yaml`."""
+
+    def __init__(self, recipe: OptionsT) -> None:
+        self.recipe = recipe
+
+    @abstractmethod
+    def train(self, corpus: Corpus, folder: Path, device: str) -> Path:
+        """Train in `folder`, resuming what is there, and return the weights file."""
