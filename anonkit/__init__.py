@@ -1,0 +1,51 @@
+"""Hide who is speaking, keep the words and the emotion.
+
+Public names load on first use, so importing anonkit costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from anonkit.api import anonymize as anonymize
+    from anonkit.api import run as run
+    from anonkit.audio import read_audio as read_audio
+    from anonkit.corpus import Corpus as Corpus
+    from anonkit.corpus import Utterance as Utterance
+    from anonkit.corpus import read_corpus as read_corpus
+    from anonkit.errors import AnonkitError as AnonkitError
+    from anonkit.files import atomic_path as atomic_path
+    from anonkit.interfaces import Anonymizer as Anonymizer
+    from anonkit.interfaces import Options as Options
+    from anonkit.interfaces import Samples as Samples
+    from anonkit.interfaces import Trainer as Trainer
+    from anonkit.pipeline import Pipeline as Pipeline
+    from anonkit.registry import hookimpl as hookimpl
+
+_MODULES = {
+    "AnonkitError": "errors",
+    "Anonymizer": "interfaces",
+    "Corpus": "corpus",
+    "Options": "interfaces",
+    "Pipeline": "pipeline",
+    "Samples": "interfaces",
+    "Trainer": "interfaces",
+    "Utterance": "corpus",
+    "anonymize": "api",
+    "atomic_path": "files",
+    "hookimpl": "registry",
+    "read_audio": "audio",
+    "read_corpus": "corpus",
+    "run": "api",
+}
+
+if not TYPE_CHECKING:
+    __all__ = list(_MODULES)
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module 'anonkit' has no attribute {name!r}")
+        return getattr(import_module(f"anonkit.{_MODULES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

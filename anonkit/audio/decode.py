@@ -1,0 +1,71 @@
+"""From a file to blocks of samples, through FFmpeg."""
+
+from collections.abc import Iterator
+from itertools import chain, groupby
+from pathlib import Path
+
+import av
+import numpy as np
+from numpy.typing import NDArray
+
+from anonkit.audio.integrity import check_complete
+from anonkit.errors import AnonkitError
+
+BLOCK = 2**15
+
+# Only containers that hold their own audio. FFmpeg would also follow playlists and session
+# descriptions, whatever their suffix, to other files and to the network.
+_SELF_CONTAINED = {
+    "protocol_whitelist": "file",
+    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dss,eac3,flac,flv,matroska,mov,mp3,"
+    "mpeg,mpegts,nistsphere,ogg,w64,wav,wv",
+}
+
+Block = tuple[NDArray[np.float32], int]
+"""Samples shaped (time, channel), and their rate."""
+
+
+def decode(path: Path) -> Iterator[Block]:
+    """Yield the first audio track, all with the rate and the channels that it starts with."""
+    with _open(path) as container:
+        if not container.streams.audio:
+            raise AnonkitError(f"{path}: has no audio track")
+        stream = container.streams.audio[0]
+        if stream.codec_context is None:
+            raise AnonkitError(f"{path}: its audio codec is not supported")
+        stream.codec_context.thread_count = 1
+        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        seconds = 0.0
+        try:
+            for frame in _uniform(container.decode(stream)):
+                seconds += frame.samples / frame.rate
+                samples = np.asarray(frame.to_ndarray(), np.float32)
+                yield samples.reshape(frame.samples, -1), frame.rate
+        except av.FFmpegError:
+            raise AnonkitError(f"{path}: truncated or damaged after {seconds:.1f} s") from None
+        check_complete(path, container, seconds)
+
+
+def _open(path: Path) -> av.container.InputContainer:
+    if not path.is_file():
+        raise AnonkitError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+    if path.stat().st_size == 0:
+        raise AnonkitError(f"{path}: the file is empty")
+    try:
+        return av.open(
+            f"file:{path.absolute()}", container_options=_SELF_CONTAINED, metadata_errors="ignore"
+        )
+    except PermissionError:
+        raise AnonkitError(f"{path}: permission denied") from None
+    except av.FFmpegError:
+        raise AnonkitError(f"{path}: not an audio file, or its header is damaged") from None
+
+
+def _uniform(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:
+    first = None
+    for _, run in groupby(frames, lambda f: (f.rate, f.layout.name, f.format.name)):
+        head = next(run)
+        first = first or head
+        converter = av.AudioResampler("flt", first.layout, first.rate, frame_size=BLOCK)
+        for frame in chain([head], run, [None]):
+            yield from converter.resample(frame)
