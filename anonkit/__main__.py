@@ -1,0 +1,3 @@
+from anonkit.cli.main import main
+
+main()
