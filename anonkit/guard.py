@@ -1,4 +1,4 @@
-"""Calling a method on one clip, and trusting nothing that it returns."""
+"""Calling a method, and trusting nothing that it returns."""
 
 from typing import Any
 
@@ -6,11 +6,21 @@ import numpy as np
 
 from anonkit.audio.level import limit, match_level
 from anonkit.errors import AnonkitError, describe
-from anonkit.interfaces import Anonymizer, Samples
+from anonkit.interfaces import Anonymizer, Options, Samples
 
 _SHORTEST_CLIP = 0.01
 _STRETCH = 0.25
 """Seconds compared at a time, so a copied passage of twice this length cannot be missed."""
+
+
+def start(method: type[Anonymizer[Any]], options: Options) -> Anonymizer[Any]:
+    """Load a method, naming it if a library or a model lets it down."""
+    try:
+        return method(options)
+    except AnonkitError:
+        raise
+    except Exception as error:
+        raise AnonkitError(f"{method.name} could not be loaded: {describe(error)}") from error
 
 
 def convert(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples:
@@ -35,7 +45,10 @@ def _copies(made: Samples, clip: Samples, stretch: int) -> bool:
     """Tell whether any stretch is the input at some gain. Differencing sets offsets aside."""
     new, old = np.diff(made).astype(np.float64), np.diff(clip).astype(np.float64)
     starts = np.arange(0, max(1, len(old) - stretch + 1), stretch)
-    shared, new_power, old_power = (
-        np.add.reduceat(product, starts) for product in (new * old, new * new, old * old)
+    shared, new_power, old_power, squares, changes = (
+        np.add.reduceat(terms, starts, dtype=np.float64)
+        for terms in (new * old, new * new, old * old, (old * old) ** 2, old != 0)
     )
-    return bool((shared**2 > 0.9999 * new_power * old_power).any())
+    # A few clicks carry no voice, and an honest filter may well leave them as they are.
+    sustained = (old_power**2 > 32 * squares) & (changes > min(stretch, len(old)) / 4)
+    return bool((sustained & (shared**2 > 0.9999 * new_power * old_power)).any())

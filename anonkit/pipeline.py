@@ -16,7 +16,7 @@ from anonkit.audio.encode import write_audio
 from anonkit.audio.level import comfortable_gain
 from anonkit.audio.resample import resample
 from anonkit.errors import AnonkitError, describe
-from anonkit.guard import convert
+from anonkit.guard import convert, start
 from anonkit.interfaces import Anonymizer, Samples
 from anonkit.parallel import default_workers, map_ahead
 from anonkit.registry import plugins
@@ -58,7 +58,7 @@ class Pipeline:
             raise AnonkitError(f"workers must be at least 1, not {workers}")
         if isinstance(method, str):
             cls = plugins().find("method", method)
-            self.method: Anonymizer[Any] = cls(validate(cls.options_class, options, method))
+            self.method = start(cls, validate(cls.options_class, options, method))
         elif options:
             raise AnonkitError("options go with a method's name, not with a loaded method")
         else:

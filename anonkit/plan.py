@@ -72,8 +72,10 @@ def make_plan(inputs: Sequence[Path], output: Path | None) -> Plan:
         raise AnonkitError(f"{first}: no such file or folder")
     plan = Plan(output or _unused_name(sources))
     if len(sources) == 1 and not first.is_dir():
-        into_folder = plan.output.is_dir() or not plan.output.suffix
-        target = plan.output / f"{first.stem}.wav" if into_folder else plan.output
+        target = plan.output
+        if target.is_dir() or not target.suffix:
+            _check_folder(target, sources)
+            target /= f"{first.stem}.wav"
         codec_for(target)
         return Plan(target, [Job(first, target)])
     _check_folder(plan.output, sources)
@@ -119,10 +121,13 @@ def _unused_name(sources: Sequence[Path]) -> Path:
 def _check_folder(output: Path, sources: Sequence[Path]) -> None:
     """Keep anonymized files apart from originals, so that neither is taken for the other."""
     if not output.is_dir() and (output.exists() or output.suffix.lower() in AUDIO_SUFFIXES):
-        raise AnonkitError(f"{output}: several recordings need a folder as their output")
+        raise AnonkitError(f"{output}: the output must be a folder here")
     target = output.resolve()
-    for source in filter(Path.is_dir, sources):
-        if target.is_relative_to(source.resolve()):
+    for source in sources:
+        if not source.is_dir():
+            if source.parent.resolve() == target:
+                raise AnonkitError(f"{output}: holds the input {source}; choose another folder")
+        elif target.is_relative_to(source.resolve()):
             raise AnonkitError(f"{output}: the output may not lie in the input folder {source}")
-        if source.resolve().is_relative_to(target):
+        elif source.resolve().is_relative_to(target):
             raise AnonkitError(f"{output}: the output may not contain the input folder {source}")

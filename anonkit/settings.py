@@ -52,7 +52,7 @@ class _Loader(yaml.SafeLoader):
 def read_options(options_class: type[OptionsT], path: Path) -> OptionsT:
     """Build options from the keys of a YAML file."""
     try:
-        values = yaml.load(read_text(path), _Loader)
+        values = yaml.load(read_text(path).expandtabs(), _Loader)
     except yaml.MarkedYAMLError as error:
         line = f", line {error.problem_mark.line + 1}" if error.problem_mark else ""
         raise AnonkitError(f"{path}{line}: {error.problem}") from None

@@ -1,8 +1,13 @@
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
+import soundfile
 from hypothesis import HealthCheck, settings
 
 import anonkit
 from anonkit import defaults
+from anonkit.cli.main import invoke
 
 settings.register_profile(
     "quick",
@@ -36,3 +41,60 @@ def sample_text(sample_path):
 def speech(sample_path):
     """The bundled sample as an array at 16 kHz."""
     return anonkit.read_audio(sample_path, 16000)
+
+
+@pytest.fixture
+def make_method():
+    """Make a method out of a function of (samples, rng). By default it plays clips backwards."""
+
+    def make(function=lambda samples, rng: samples[::-1], **attributes):
+        members = {"name": "toy", "anonymize": staticmethod(function), **attributes}
+        return type("Toy", (anonkit.Anonymizer,), members)(anonkit.Options())
+
+    return make
+
+
+@pytest.fixture
+def put_audio(tmp_path, speech):
+    """Write audio under `tmp_path`, by default a second of speech that differs on each call."""
+    starts = count(4000, 1000)
+
+    def put(name, samples=None, rate=16000, **settings):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        samples = speech[next(starts) :][:16000] if samples is None else samples
+        soundfile.write(path, samples, rate, **settings)
+        return path
+
+    return put
+
+
+@pytest.fixture
+def kaldi_dir(tmp_path, put_audio):
+    """A Kaldi directory with two utterances by ann and one by bob."""
+    for name in ("a1", "a2", "b1"):
+        put_audio(f"data/audio/{name}.flac")
+    tables = {
+        "wav.scp": "a1 audio/a1.flac\na2 audio/a2.flac\nb1 audio/b1.flac\n",
+        "utt2spk": "a1 ann\na2 ann\nb1 bob\n",
+        "spk2gender": "ann f\nbob m\n",
+        "text": "a1 GOOD DAY\na2 YES\nb1 NO\n",
+        "utt2emo": "a1 hap\na2 neu\nb1 ang\n",
+        "trials": "ann a2 target\nann b1 nontarget\n",
+    }
+    for name, text in tables.items():
+        (tmp_path / "data" / name).write_text(text)
+    return tmp_path / "data"
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run `anonkit ARGUMENTS` in `tmp_path`, and return its `status`, `out` and `err`."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        status = invoke([str(argument) for argument in arguments])
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run

@@ -1,8 +1,9 @@
 """From a file to blocks of samples, through FFmpeg."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, groupby
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -21,6 +22,9 @@ _SELF_CONTAINED = {
     "mpeg,mpegts,nistsphere,ogg,w64,wav,wv",
 }
 
+_MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX")
+"""Found amid the audio where MP3 files were laid end to end, and no sign of damage."""
+
 Block = tuple[NDArray[np.float32], int]
 """Samples shaped (time, channel), and their rate."""
 
@@ -37,7 +41,7 @@ def decode(path: Path) -> Iterator[Block]:
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
         seconds = 0.0
         try:
-            for frame in _uniform(container.decode(stream)):
+            for frame in _uniform(_frames(container.demux(stream))):
                 seconds += frame.samples / frame.rate
                 samples = np.asarray(frame.to_ndarray(), np.float32)
                 yield samples.reshape(frame.samples, -1), frame.rate
@@ -59,6 +63,15 @@ def _open(path: Path) -> av.container.InputContainer:
         raise AnonkitError(f"{path}: permission denied") from None
     except av.FFmpegError:
         raise AnonkitError(f"{path}: not an audio file, or its header is damaged") from None
+
+
+def _frames(packets: Iterable[Any]) -> Iterator[av.AudioFrame]:
+    for packet in packets:
+        try:
+            yield from packet.decode()
+        except av.InvalidDataError:
+            if not bytes(packet).startswith(_MP3_TAGS):
+                raise
 
 
 def _uniform(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:

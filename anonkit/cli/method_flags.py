@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from enum import Enum
-from functools import cached_property, partial
+from functools import cached_property
 from inspect import Parameter, Signature
 from pathlib import PurePath
 from types import NoneType, UnionType
@@ -60,11 +60,13 @@ class MethodCommand(TyperCommand):
 
 def load_method(context: typer.Context, name: str) -> Callable[[], Anonymizer[Any]]:
     """Check the flags given for a method at once, and return what does the slow loading."""
+    from anonkit.guard import start
     from anonkit.registry import plugins
     from anonkit.settings import validate
 
     method = plugins().find("method", name)
-    return partial(method, validate(method.options_class, given_flags(context), name, flag))
+    options = validate(method.options_class, given_flags(context), name, flag)
+    return lambda: start(method, options)
 
 
 def given_flags(context: typer.Context) -> dict[str, object]:

@@ -5,12 +5,16 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from anonkit import Samples
+from anonkit_mcadams.poles import find_poles
 
 HOP = 160
 FRAME = 2 * HOP
 ORDER = 20
 
 Floats = NDArray[np.float64]
+
+_BATCH = 512
+"""Frames analysed together: few enough to stay in the processor's cache."""
 
 _EPSILON = float(np.finfo(np.float32).eps)
 _WINDOW = np.sqrt(np.hanning(FRAME) / (np.hanning(FRAME).sum() / HOP))
@@ -23,37 +27,38 @@ def mcadams(samples: Samples, alpha: float) -> Samples:
     """
     padded = np.pad(samples.astype(np.float64), (HOP, HOP + -len(samples) % HOP)) + _EPSILON
     frames = sliding_window_view(padded, FRAME)[::HOP] * _WINDOW
-    old = _burg(frames + _EPSILON)
-    made = _refilter(frames, old, _move_poles(old, alpha)) * _WINDOW
+    batches = np.array_split(frames, -(-len(frames) // _BATCH))
+    old = [_burg(batch + _EPSILON) for batch in batches]
+    new = [_move_poles(batch, alpha) for batch in old]
+    made = _refilter(frames, np.concatenate(old), np.concatenate(new)) * _WINDOW
     overlapped = made[:-1, HOP:] + made[1:, :HOP]
-    return overlapped.ravel()[: len(samples)].astype(np.float32)
+    return np.asarray(overlapped.ravel()[: len(samples)], np.float32)
 
 
 def _burg(frames: Floats) -> Floats:
     """Return each frame's prediction polynomial, shaped (frame, ORDER + 1)."""
     polynomial = np.zeros((len(frames), ORDER + 1))
     polynomial[:, 0] = 1
-    forward, backward = frames[:, 1:], frames[:, :-1]
+    errors = np.stack([frames, frames], axis=1)
+    lattice = np.ones((len(frames), 2, 2))
     for order in range(1, ORDER + 1):
-        energy = np.vecdot(forward, forward) + np.vecdot(backward, backward)
-        reflection = (-2 * np.vecdot(forward, backward) / (energy + 1e-300))[:, None]
-        polynomial[:, 1 : order + 1] += reflection * polynomial[:, order - 1 :: -1]
-        forward, backward = (
-            forward[:, 1:] + reflection * backward[:, 1:],
-            backward[:, :-1] + reflection * forward[:, :-1],
-        )
+        # Drops the first forward error and the last backward error without a copy.
+        both = errors.reshape(len(frames), -1)[:, 1:-1]
+        errors = both.reshape(len(frames), 2, -1)
+        reflection = -2 * np.vecdot(errors[:, 0], errors[:, 1]) / (np.vecdot(both, both) + 1e-300)
+        polynomial[:, 1 : order + 1] += reflection[:, None] * polynomial[:, order - 1 :: -1]
+        lattice[:, 0, 1] = lattice[:, 1, 0] = reflection
+        errors = lattice @ errors
     return polynomial
 
 
 def _move_poles(polynomial: Floats, alpha: float) -> Floats:
-    companion = np.tile(np.eye(ORDER, k=-1), (len(polynomial), 1, 1))
-    companion[:, 0] = -polynomial[:, 1:]
-    poles = np.linalg.eigvals(companion)
+    poles = find_poles(polynomial)
     angle = np.angle(poles)
     moved = np.abs(poles) * np.exp(1j * np.sign(angle) * np.abs(angle) ** alpha)
     product = np.zeros((ORDER + 1, len(polynomial)), complex)
     product[0] = 1
-    for pole in np.where(poles.imag == 0, poles, moved).T:
+    for pole in np.where(np.abs(poles.imag) < 1e-8, poles, moved):
         product[1:] -= pole * product[:-1]
     return product.real.T
 

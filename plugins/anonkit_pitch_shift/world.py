@@ -10,6 +10,12 @@ from numpy.typing import NDArray
 from anonkit import AnonkitError, Samples
 
 _FRAME_MS = 10.0
+_BINS = 257
+_LOWEST_PITCH = 50.0
+"""Hz. WORLD needs a whole period to fit in the window that `_BINS` implies."""
+
+_BREATH_HZ, _BREATH_DB = (0, 3000, 8000), (-60, -6, 0)
+"""The share of noise in voiced sounds: the same for everyone, so the speaker's own is dropped."""
 
 
 def _load_world() -> ModuleType:
@@ -29,20 +35,20 @@ _world = _load_world()
 def shift(samples: Samples, rate: int, pitch: float, formants: float) -> Samples:
     """Scale pitch and formant frequencies. All the output is synthesized, unvoiced sounds too."""
     signal = np.pad(samples.astype(np.float64), (0, rate // 20))
-    f0, times = _world.dio(signal, rate, frame_period=_FRAME_MS)
+    f0, times = _world.dio(signal, rate, frame_period=_FRAME_MS, speed=4)
     f0 = _world.stonemask(signal, f0, times, rate)
-    envelope = _world.cheaptrick(signal, f0, times, rate)
-    aperiodicity = _world.d4c(signal, f0, times, rate)
-    made = _world.synthesize(
-        f0 * pitch, _stretch(envelope, formants), aperiodicity, rate, _FRAME_MS
-    )
+    envelope = _stretch(_world.cheaptrick(signal, f0, times, rate), formants)
+    breath = 10 ** (np.interp(np.linspace(0, rate / 2, _BINS), _BREATH_HZ, _BREATH_DB) / 20)
+    aperiodicity = np.where(f0[:, None] > 0, breath, 1.0)
+    new_f0 = np.where(f0 > 0, np.maximum(f0 * pitch, _LOWEST_PITCH), 0)
+    made = _world.synthesize(new_f0, envelope, aperiodicity, rate, _FRAME_MS)
     return np.asarray(made[: len(samples)], np.float32)
 
 
 def _stretch(spectra: NDArray[np.float64], factor: float) -> NDArray[np.float64]:
-    """Move what lay at each frequency to `factor` times that frequency."""
+    """Move what lay at each frequency to `factor` times that frequency, in `_BINS` bins."""
     top = spectra.shape[1] - 1
-    source = np.minimum(np.arange(top + 1) / factor, top)
+    source = np.minimum(np.linspace(0, top, _BINS) / factor, top)
     below = np.minimum(source.astype(int), top - 1)
     share = source - below
     return np.ascontiguousarray(spectra[:, below] * (1 - share) + spectra[:, below + 1] * share)
