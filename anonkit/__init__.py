@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from anonkit.corpus import Utterance as Utterance
     from anonkit.corpus import read_corpus as read_corpus
     from anonkit.errors import AnonkitError as AnonkitError
+    from anonkit.evaluation import Evaluator as Evaluator
     from anonkit.files import atomic_path as atomic_path
     from anonkit.interfaces import Anonymizer as Anonymizer
     from anonkit.interfaces import Options as Options
@@ -26,6 +27,7 @@ _MODULES = {
     "AnonkitError": "errors",
     "Anonymizer": "interfaces",
     "Corpus": "corpus",
+    "Evaluator": "evaluation",
     "Options": "interfaces",
     "Pipeline": "pipeline",
     "Samples": "interfaces",

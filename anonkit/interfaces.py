@@ -40,6 +40,8 @@ class Anonymizer(ABC, Generic[OptionsT]):
     sample_rate: ClassVar[int] = 16000
     longest_clip: ClassVar[float] = 20.0
     """Seconds. Longer recordings are cut in pauses and arrive as several clips."""
+    encoders: tuple[str, ...] = ()
+    """Hub ids of the pretrained models inside. The benchmark flags a judge that shares one."""
 
     def __init__(self, options: OptionsT) -> None:
         self.options = options

@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from anonkit.cli.bench import bench
+from anonkit.cli.data import data
 from anonkit.cli.list import list_plugins
 from anonkit.cli.method_flags import MethodCommand
 from anonkit.cli.output import complain
@@ -21,6 +23,8 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(cls=MethodCommand)(run)
+app.command()(bench)
+app.command()(data)
 app.command("list")(list_plugins)
 app.command()(train)
 

@@ -1,0 +1,12 @@
+# VoicePrivacy 2024: all the speech, SpeechBrain's judges, and ECAPA trained from scratch for each
+# system. Needs the speechbrain extra and, in practice, --device cuda.
+format: 1
+evaluators:
+  privacy:
+    models: [ecapa]
+    train_ecapa: {}
+  words: {judge: speechbrain}
+  emotion: {judge: speechbrain}
+  pitch:
+  speed:
+limits: {}

@@ -1,0 +1,99 @@
+"""What a benchmark found. `Results` is the schema of results.json, and feeds every report."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field, JsonValue
+
+from anonkit.bench.protocol import without_folders
+from anonkit.evaluation import Gap, Judge, Measure, Record, Series
+
+
+def _publishable(value: JsonValue) -> JsonValue:
+    if isinstance(value, dict):
+        return {key: _publishable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_publishable(item) for item in value]
+    return without_folders(value) if isinstance(value, str) else value
+
+
+Settings = Annotated[dict[str, JsonValue], AfterValidator(_publishable)]
+
+
+class SystemInfo(Record):
+    name: str
+    kind: Literal["original", "method", "folder"]
+    method: str | None = None
+    version: str | None = None
+    options: Settings = Field(default_factory=dict)
+    swept: tuple[str, ...] = ()
+    encoders: tuple[str, ...] = ()
+
+
+class Estimate(Record):
+    """A figure with its 95% interval."""
+
+    measure: Measure
+    value: float
+    low: float
+    high: float
+    detail: str = ""
+    within_noise_of: tuple[str, ...] = ()
+    """The systems whose paired difference from this one has an interval that holds zero."""
+
+
+class Row(Record):
+    system: SystemInfo
+    estimates: tuple[Estimate, ...]
+    gaps: tuple[Gap, ...]
+    series: tuple[Series, ...]
+    notes: tuple[str, ...]
+    seconds: float
+    """Wall time that the row's evaluators took when they were first run."""
+
+    def estimate(self, key: str) -> Estimate | None:
+        return next((each for each in self.estimates if each.measure.key == key), None)
+
+
+class Part(Record):
+    """The size of one part of a dataset."""
+
+    name: str
+    speakers: int
+    clips: int
+    minutes: float
+
+
+class Comparison(Record):
+    """All the systems on one dataset."""
+
+    dataset: str
+    digest: str
+    synthetic: bool
+    parts: tuple[Part, ...]
+    trials: int
+    notes: tuple[str, ...]
+    rows: tuple[Row, ...]
+
+
+class EvaluatorInfo(Record):
+    name: str
+    version: str
+    options: Settings
+    judges: tuple[Judge, ...]
+
+
+class Provenance(Record):
+    finished: str
+    seconds: float
+    """Wall time of the run that wrote this, with whatever it found in the cache."""
+    hardware: str
+    packages: dict[str, str]
+    protocol: Settings
+    evaluators: tuple[EvaluatorInfo, ...]
+
+
+class Results(Record):
+    format: Literal[1] = 1
+    warnings: tuple[str, ...]
+    comparisons: tuple[Comparison, ...]
+    provenance: Provenance

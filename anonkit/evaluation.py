@@ -1,0 +1,202 @@
+"""What an evaluator implements, and what the benchmark hands to it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, ConfigDict
+
+from anonkit.interfaces import Options, OptionsT
+
+if TYPE_CHECKING:
+    from collections.abc import Callable, Mapping, Sequence
+    from pathlib import Path
+
+    from anonkit.corpus.trials import Trial
+    from anonkit.interfaces import Samples
+
+RATE = 16000
+"""Evaluators hear everything at this sample rate."""
+
+SUMMARY = "Summary"
+
+Array: TypeAlias = NDArray[Any]
+VoicePer: TypeAlias = Literal["utterance", "speaker", "all"]
+
+
+class NotRun(Exception):
+    """A measurement cannot be made on this data or system. Reports show the message instead."""
+
+
+@dataclass(frozen=True)
+class Clip:
+    """An utterance, or a stretch of one. Anonymized copies keep the labels of the original."""
+
+    id: str
+    speaker: str
+    path: Path
+    digest: str
+    """Identifies the samples, whatever the file is called."""
+    seconds: float
+    sex: str | None = None
+    text: str | None = None
+    emotion: str | None = None
+    span: tuple[int, int] | None = None
+
+    def read(self) -> Samples:
+        """Decode to one channel at `RATE`."""
+        from anonkit.audio import read_audio
+
+        samples = read_audio(self.path, RATE)
+        return samples[slice(*self.span)] if self.span else samples
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """The original speech that one table is measured on. Any part may be empty."""
+
+    name: str
+    enrolment: Sequence[Clip]
+    tests: Sequence[Clip]
+    """The trial utterances."""
+    trials: Sequence[Trial]
+    training: Sequence[Clip]
+    """Speech for attackers to learn from, by speakers who are not measured."""
+    emotional: Sequence[Clip]
+    folds: Mapping[str, str]
+    """The cross-validation fold of each speaker in `emotional`."""
+
+
+class Record(BaseModel):
+    """An immutable value that is stored as JSON."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Measure(Record):
+    """What a figure means."""
+
+    key: str
+    label: str
+    better: Literal["higher", "lower"]
+    decimals: int = 1
+    table: str = SUMMARY
+    """The title of the table that has it as a column."""
+
+
+class Figure(Record):
+    """One measured number, with its value under every row of `Study.resample`."""
+
+    measure: Measure
+    draws: tuple[float, ...]
+    detail: str = ""
+
+    @classmethod
+    def of(cls, measure: Measure, draws: Array, detail: str = "") -> Figure:
+        """Make a figure from an array of draws."""
+        return cls(measure=measure, draws=draws.tolist(), detail=detail)
+
+
+class Gap(Record):
+    """A figure that could not be measured, and why."""
+
+    measure: Measure
+    reason: str
+
+
+class Series(Record):
+    """A line to plot. Series with the same title share their axes."""
+
+    title: str
+    x_label: str
+    y_label: str
+    label: str
+    x: tuple[float, ...]
+    y: tuple[float, ...]
+
+
+class Evaluation(Record):
+    """What one evaluator found out about one system."""
+
+    figures: tuple[Figure, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    series: tuple[Series, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Judge(Record):
+    """A model that an evaluator relies on."""
+
+    name: str
+    version: str
+    """Changes whenever the model's output could. Part of every cache key."""
+    encoder: str | None = None
+    """Hub id of the pretrained encoder inside, to flag methods that use the same one."""
+
+
+class Study(Protocol):
+    """One system on one dataset. Everything that it computes is cached."""
+
+    data: Dataset
+    is_original: bool
+    """True for the reference row, whose "anonymized" speech is the original."""
+    seed: int
+
+    def anonymized(self, clips: Sequence[Clip], voice_per: VoicePer = "utterance") -> list[Clip]:
+        """Return the system's version of each clip, or raise `NotRun`."""
+
+    def time(self, clips: Sequence[Clip]) -> Array:
+        """Anonymize clips one by one, and return rows of processor and wall-clock seconds."""
+
+    def measure(
+        self, judge: Judge, function: Callable[[Samples], Array], clips: Sequence[Clip]
+    ) -> list[Array]:
+        """Apply a judge's function to each clip, in several threads."""
+
+    def resample(self, clips: Sequence[Clip]) -> dict[str, Array]:
+        """Return how often each speaker counts in each bootstrap draw.
+
+        Draw 0 is the data as it is. All systems get the same draws, so differences are paired.
+        """
+
+    def workspace(self, *identity: object) -> Path:
+        """Return a folder that outlives the run and belongs to `identity`, as for checkpoints."""
+
+
+class Evaluator(ABC, Generic[OptionsT]):
+    """A way to measure systems.
+
+    Find models in `__init__`, so that a missing one stops the run before any long work, and import
+    heavy libraries no earlier than that.
+    """
+
+    name: ClassVar[str]
+    options_class: ClassVar[type[Options]] = Options
+    version: ClassVar[str] = "1"
+    """Changes whenever equal options and judges could give other figures."""
+    headlines: ClassVar[tuple[Measure, ...]] = ()
+    """The columns to show as not run when `evaluate` raises `NotRun`."""
+
+    def __init__(self, options: OptionsT, device: str = "cpu") -> None:
+        self.options = options
+        self.device = device
+        self.judges: list[Judge] = []
+        self.warnings: list[str] = []
+        """Shown above every table."""
+
+    @abstractmethod
+    def evaluate(self, study: Study) -> Evaluation:
+        """Measure one system, or raise `NotRun`."""
+
+
+def resampled_ratio(
+    study: Study, clips: Sequence[Clip], amounts: Array, totals: Array | None = None
+) -> Array:
+    """Return sum(amounts) / sum(totals) in every bootstrap draw; by default, the mean."""
+    counts = study.resample(clips)
+    weights = np.stack([counts[clip.speaker] for clip in clips], axis=1)
+    return np.asarray(weights @ amounts / (weights.sum(1) if totals is None else weights @ totals))

@@ -1,0 +1,147 @@
+"""From attackers' vectors to figures: the lowest EER of each attack, and of them all."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from anonkit.evaluation import Evaluation, Figure, Gap, Measure, Series
+from anonkit_evaluators.privacy import LOWEST_EER
+from anonkit_evaluators.privacy.metrics import Scores
+from anonkit_evaluators.privacy.trials import TrialList
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator, Sequence
+
+    from anonkit.evaluation import Array, Study
+    from anonkit_evaluators.privacy.attacks import Attack
+
+_POOLED = (1, 2, 3, 5, 10)
+_LEAST_LINKABILITY_TARGETS = 100
+"""Ten histogram bins. With fewer, the integral misses so much that perfect linking scores low."""
+
+
+@dataclass(frozen=True)
+class _Result:
+    kind: str
+    name: str
+    enrolment: Array
+    tests: Array
+    scores: Array
+    by_sex: dict[str, Array]
+
+    @property
+    def eer(self) -> Array:
+        return np.asarray(np.mean([*self.by_sex.values()], 0))
+
+
+def summarize(study: Study, attacks: Sequence[Attack]) -> Evaluation:
+    data = study.data
+    trials = TrialList(data, study.resample([*data.enrolment, *data.tests]))
+    results = [result for attack in attacks for result in _score(trials, attack)]
+    # Reversed, so that an informed attacker is named when the ignorant one does no better.
+    best = min(reversed(results), key=lambda result: result.eer[0])
+    figures = [Figure.of(LOWEST_EER, best.eer, f"{best.kind}: {best.name}")]
+    gaps = []
+    for attack in attacks:
+        measure = _eer(attack.kind, attack.kind, "EER % by attack")
+        if own := [result for result in results if result.kind == attack.kind]:
+            figures += _attack_figures(measure, own)
+        else:
+            gaps.append(Gap(measure=measure, reason=attack.reason))
+    for finding in _exposure(trials, best):
+        gaps.append(finding) if isinstance(finding, Gap) else figures.append(finding)
+    pooled = _pooled(trials, results, study.seed)
+    seconds = float(np.mean([clip.seconds for clip in data.tests]))
+    curve = Series(
+        title="EER against the amount of trial speech",
+        x_label="Seconds of speech in a trial",
+        y_label=LOWEST_EER.label,
+        label="",
+        x=tuple(count * seconds for count in pooled),
+        y=tuple(figure.draws[0] for figure in pooled.values()),
+    )
+    return Evaluation(
+        figures=(*figures, *pooled.values()),
+        gaps=tuple(gaps),
+        series=(curve, *_distributions(trials, best)),
+        notes=(_most_exposed(trials, best),),
+    )
+
+
+def _eer(key: str, label: str, table: str) -> Measure:
+    return Measure(key=f"eer.{key}", label=label, better="higher", table=table)
+
+
+def _score(trials: TrialList, attack: Attack) -> Iterator[_Result]:
+    for attacker in attack.attackers:
+        enrolment, tests = np.split(attacker.vectors, [len(trials.enrolled)])
+        scores = trials.score(enrolment, tests)
+        by_sex = trials.by_sex(scores, Scores.eer)
+        yield _Result(attack.kind, attacker.name, enrolment, tests, scores, by_sex)
+
+
+def _attack_figures(measure: Measure, results: Sequence[_Result]) -> Iterator[Figure]:
+    best = min(results, key=lambda result: result.eer[0])
+    kind = best.kind
+    yield Figure.of(measure, best.eer, best.name)
+    for sex, draws in best.by_sex.items():
+        yield Figure.of(_eer(f"{kind}.{sex}", f"{kind}, {sex}", "EER % by sex"), draws, best.name)
+    for result in results:
+        each = _eer(f"{kind}.by.{result.name}", result.name, f"EER % of each {kind} attacker")
+        yield Figure.of(each, result.eer)
+
+
+def _exposure(trials: TrialList, best: _Result) -> Iterator[Figure | Gap]:
+    def measure(key: str, label: str, better: Literal["higher", "lower"], decimals: int) -> Measure:
+        table = "What the best attacker learns"
+        return Measure(key=key, label=label, better=better, decimals=decimals, table=table)
+
+    hits = measure("hit_rate", "Hits % at 1% false alarms", "lower", 1)
+    yield Figure.of(hits, trials.average(best.scores, Scores.hit_rate))
+    cllr = measure("min_cllr", "min Cllr", "higher", 3)
+    yield Figure.of(cllr, trials.average(best.scores, Scores.min_cllr))
+    linkability = measure("linkability", "Linkability", "lower", 3)
+    targets = min(trials.is_target[trials.sex == sex].sum() for sex in trials.groups)
+    if targets < _LEAST_LINKABILITY_TARGETS:
+        reason = f"needs {_LEAST_LINKABILITY_TARGETS} target trials of each sex"
+        yield Gap(measure=linkability, reason=reason)
+    else:
+        yield Figure.of(linkability, trials.average(best.scores, Scores.linkability))
+
+
+def _pooled(trials: TrialList, results: Sequence[_Result], seed: int) -> dict[int, Figure]:
+    """The lowest EER when each trial holds several utterances of its speaker."""
+    available = np.median(np.unique(trials.talkers, return_counts=True)[1])
+    figures = {}
+    for count in (count for count in _POOLED if count == 1 or count < available):
+        scores = [trials.score(r.enrolment, trials.pooled(r.tests, count, seed)) for r in results]
+        lowest = min(scores, key=lambda s: trials.average(s, Scores.eer, resampled=False)[0])
+        measure = _eer(f"pooled.{count}", str(count), "Lowest EER % by utterances in a trial")
+        figures[count] = Figure.of(measure, trials.average(lowest, Scores.eer))
+    return figures
+
+
+def _distributions(trials: TrialList, best: _Result) -> Iterator[Series]:
+    centres, *shares = Scores(best.scores, trials.is_target).histograms(25)
+    for label, share in zip(("same speaker", "other speaker"), shares, strict=True):
+        yield Series(
+            title="Scores of the best attacker",
+            x_label="Cosine score",
+            y_label="Share of trials",
+            label=label,
+            x=centres.tolist(),
+            y=share[0].tolist(),
+        )
+
+
+def _most_exposed(trials: TrialList, best: _Result) -> str:
+    ranked = sorted(trials.by_speaker(best.scores).items(), key=lambda item: -item[1])
+    named = ", ".join(f"{speaker} ({rate:.0f}%)" for speaker, rate in ranked[:5])
+    half = sum(rate >= 50 for _, rate in ranked)
+    return (
+        f"At 1% false alarms, {half} of {len(ranked)} speakers are recognized in half of their "
+        f"trials or more. Most exposed: {named}."
+    )
