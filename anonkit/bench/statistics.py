@@ -10,7 +10,10 @@ from anonkit.evaluation import Array, Clip, Figure
 
 
 def speaker_counts(clips: Sequence[Clip], resamples: int, seed: int) -> dict[str, Array]:
-    """Draw speakers with replacement, within each sex. Draw 0 holds every speaker once."""
+    """Draw speakers with replacement, within each sex. Draw 0 holds every speaker once.
+
+    A resample has one speaker fewer than its group, or intervals would be too narrow in small ones.
+    """
     sexes = {clip.speaker: clip.sex for clip in clips}
     groups = grouped(sorted(sexes), sexes.__getitem__).values()
     # A lone speaker would be in every draw, and add no uncertainty.
@@ -19,7 +22,7 @@ def speaker_counts(clips: Sequence[Clip], resamples: int, seed: int) -> dict[str
     counts: dict[str, Array] = {}
     for speakers in strata:
         size = len(speakers)
-        draws = rng.multinomial(size, np.full(size, 1 / size), resamples)
+        draws = rng.multinomial(max(1, size - 1), np.full(size, 1 / size), resamples)
         counts |= zip(speakers, np.vstack([np.ones(size), draws]).astype(np.int16).T, strict=True)
     return counts
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import importlib
 import re
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -69,6 +70,11 @@ def require_speechbrain() -> None:
         raise AnonkitError(
             f"this model needs the speechbrain extra, pip install '.[speechbrain]': {error}"
         ) from error
+    # Its aliases for moved modules raise when merely looked at, which breaks any library that
+    # walks through sys.modules.
+    for name, module in list(sys.modules.items()):
+        if type(module).__name__ == "DeprecatedModuleRedirect":
+            del sys.modules[name]
 
 
 def _missing(folder: Path, patterns: Sequence[str]) -> str:

@@ -1,0 +1,156 @@
+import shutil
+
+import pytest
+import soundfile
+
+from anonkit.corpus.layouts import read_splits
+
+KEY = "correct horse battery staple"
+
+
+def value(outcome, name="toy"):
+    return outcome.rows[name]["estimates"][0]["value"]
+
+
+def test_a_run_measures_each_system_and_flags_a_shared_encoder(bench):
+    outcome = bench("-s", "toy hertz=200,400")
+    assert list(outcome.rows) == ["original", "toy hertz=200", "toy hertz=400"]
+    assert 200 < value(outcome, "toy hertz=200") < 221
+    assert 400 < value(outcome, "toy hertz=400") < 421
+    assert "not independent of toy: both use some/encoder" in outcome.out
+
+
+def test_adding_a_system_computes_only_its_row(bench, toy):
+    first = bench()
+    assert (len(toy.voices), toy.heard) == (8, 16)
+    second = bench("-s", "toy", "-s", "toy hertz=300")
+    assert (len(toy.voices), toy.heard) == (16, 24)
+    assert value(second) == value(first)
+
+
+def test_the_cache_follows_content_and_versions_rather_than_names(bench, toy, put_audio, tmp_path):
+    bench()
+    shutil.copytree(tmp_path / "speech", tmp_path / "moved")
+    bench("--data", "moved")
+    assert len(toy.voices) == 8
+    for take in range(3):
+        put_audio(f"speech/a/{take}.wav")
+    bench()
+    assert len(toy.voices) == 10
+    toy.version = "2"
+    bench()
+    assert len(toy.voices) == 18
+
+
+def test_a_killed_run_resumes(bench, toy):
+    toy.dies_after = 5
+    assert "toy failed: RuntimeError: out of memory" in bench().err
+    toy.dies_after = None
+    assert bench().status == 0
+    assert len(toy.voices) == 8
+
+
+@pytest.mark.parametrize(("key", "rendered"), [(None, 8), (KEY, 3)])
+def test_a_resumed_one_voice_set_has_one_voice(bench, toy, monkeypatch, key, rendered):
+    if key:
+        monkeypatch.setenv("ANONKIT_KEY", key)
+    toy.dies_after = 5
+    bench("--set", "ear.per=all")
+    toy.dies_after = None
+    bench("--set", "ear.per=all")
+    assert len(toy.voices) == 5 + rendered
+    assert len(set(toy.voices[-8:])) == 1
+
+
+def test_damaged_cache_entries_are_recomputed(bench, tmp_path):
+    before = value(bench())
+    for pattern in ("*.npy", "*.json"):
+        for path in (tmp_path / "cache").rglob(pattern):
+            path.write_bytes(b"")
+    assert value(bench()) == before
+
+
+def test_only_a_key_repeats_voices_and_it_is_written_nowhere(bench, toy, tmp_path):
+    assert value(bench()) != value(bench("--cache", "second"))
+    (tmp_path / "secret.key").write_text(KEY)
+    first, second = (bench("--key-file", "secret.key", "--cache", c) for c in ("cache", "second"))
+    assert toy.voices[16:24] == toy.voices[24:] != toy.voices[:8]
+    written = [p.read_bytes() for f in ("cache", "out") for p in (tmp_path / f).rglob("*.*")]
+    everything = b"".join(written) + (first.out + first.err + second.err).encode()
+    for secret in (KEY, "secret.key", *(repr(voice)[:14] for voice in toy.voices)):
+        assert secret.encode() not in everything
+    assert (tmp_path / "cache/v1").stat().st_mode & 0o077 == 0
+
+
+def test_reports_name_no_folder_of_this_machine(bench, tmp_path):
+    bench("--data", tmp_path / "speech", "-s", f"toy note={tmp_path}/weights.bin")
+    for report in (tmp_path / "out").rglob("*.*"):
+        assert tmp_path.name not in report.read_text()
+
+
+def test_an_export_is_a_voiceprivacy_set_and_scores_the_same_as_a_folder(bench, tmp_path):
+    before = value(bench("--export", "sets"))
+    sets = sorted((tmp_path / "sets").iterdir())
+    assert [path.name for path in sets] == ["speech_enrolls_toy", "speech_trials_mixed_toy"]
+    assert {soundfile.info(p).samplerate for p in (tmp_path / "sets").glob("*/wav/*.wav")} == {
+        16000
+    }
+    assert value(bench("-s", "sets"), "sets") == before
+    assert "already holds a data set" in bench("--export", "sets").err
+    for path in sets:
+        path.rename(path.with_name(path.name.removesuffix("_toy")))
+    assert len(read_splits(tmp_path / "sets")[0].trials) == 32
+
+
+def test_a_folder_must_have_every_trial_and_cannot_give_one_voice(bench, toy, tmp_path):
+    shutil.copytree(tmp_path / "speech", tmp_path / "other tool")
+    outcome = bench("-s", "other tool", "--set", "ear.per=all")
+    assert "needs control of the pseudo-voices" in outcome.rows["other tool"]["gaps"][0]["reason"]
+    assert "not run" in outcome.out
+    (tmp_path / "other tool/b/1.wav").unlink()
+    assert "has no audio for the utterance 'b_1'" in bench("-s", "toy", "-s", "other tool").err
+    assert not toy.voices
+
+
+def test_a_suffix_picks_one_system_among_several(bench, tmp_path):
+    exported = bench("-s", "toy hertz=200,400", "--export", "sets")
+    assert "both match" in bench("-s", "sets").err
+    picked = bench("--set", "systems=[{folder: sets, suffix: _toy-hertz-400, name: x}]")
+    assert value(picked, "x") == value(exported, "toy hertz=400")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["-s", "toy", "-s", "tyo"], "unknown method 'tyo'"),
+        (["-s", "toy", "-s", "toy"], "two systems are called 'toy'"),
+        (["-s", "toy herz=1"], "herz is not one of its options"),
+        (["--set", "eer.every=2"], "unknown evaluator 'eer'"),
+        (["--set", "ear=off"], "names no evaluators"),
+        (["--set", "splits=[test]"], "has no split 'test'"),
+        (["--data", "nowhere"], "nowhere: no such file or folder"),
+        (["--train-data", "speech"], "'a' is both measured and in the training speech"),
+        (["--emotion-data", "speech"], "has no emotion labels"),
+    ],
+)
+def test_mistakes_take_one_line_and_no_work(bench, toy, arguments, cause):
+    outcome = bench(*arguments)
+    assert outcome.status == 1
+    assert cause in outcome.err.splitlines()[-1]
+    assert not toy.voices and not toy.heard
+
+
+def test_damaged_audio_is_found_before_any_work(bench, toy, tmp_path):
+    (tmp_path / "speech/d/2.wav").write_text("not audio")
+    assert "d/2.wav: not an audio file" in bench().err
+    assert not toy.heard
+
+
+def test_the_demo_works_in_an_empty_folder_and_says_that_it_is_synthetic(command, toy, tmp_path):
+    flags = "--cache", "cache", "-s", "toy", "--set", "evaluators={ear: {}}"
+    assert "synthetic" in command("bench", *flags).out
+    reports = [path for path in (tmp_path / "bench-results").rglob("*") if path.is_file()]
+    assert len(reports) == 6
+    assert all("synthetic speech" in report.read_text() for report in reports)
+    assert (tmp_path / "bench-results/report.html").read_text().count("<audio") == 6
+    assert "bench-results-2" in command("bench", *flags).out

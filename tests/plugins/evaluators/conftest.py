@@ -1,0 +1,44 @@
+from dataclasses import replace
+
+import pytest
+
+from anonkit.bench.cache import Cache
+from anonkit.bench.datasets import prepare
+from anonkit.bench.protocol import Limits, Protocol
+from anonkit.bench.study import CachedStudy
+from anonkit.bench.systems import load_systems
+from anonkit.bench.workshop import Workshop
+
+
+@pytest.fixture(scope="session")
+def workshop(tmp_path_factory):
+    return Workshop(Cache(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture(scope="session")
+def demo(workshop):
+    """The demo corpus, with two trials of each speaker."""
+    return prepare(Protocol(limits=Limits(trials_per_speaker=2)), workshop)[0].dataset
+
+
+@pytest.fixture(scope="session")
+def study(demo, workshop):
+    """Study the original or a method on the demo corpus, with some of its parts replaced."""
+
+    def make(method=None, **parts):
+        protocol = Protocol(systems=[method] if method else [], resamples=100)
+        system = load_systems(protocol, "a key for repeatable tests", workshop)[-1]
+        return CachedStudy(system, replace(demo, **parts), protocol, workshop)
+
+    return make
+
+
+@pytest.fixture
+def measure():
+    """Run an evaluator, and return its values by key."""
+
+    def run(cls, study, **options):
+        evaluation = cls(cls.options_class(**options)).evaluate(study)
+        return {figure.measure.key: figure.draws[0] for figure in evaluation.figures}
+
+    return run
