@@ -1,0 +1,67 @@
+"""The `diffanon` method and its options. Importing it does not import torch."""
+
+from __future__ import annotations
+
+import hashlib
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pydantic import Field
+
+import anonkit
+from anonkit_neural.vocoder import recipe as vocoder
+
+if TYPE_CHECKING:
+    import numpy as np
+
+SHIPPED = Path(__file__).with_name("compact.safetensors")
+
+
+class DiffAnonOptions(anonkit.Options):
+    w_pro: float = Field(
+        default=0.5,
+        ge=0,
+        le=1,
+        description="How much of the source's intonation and emphasis survives. "
+        "0 hides the speaker best, 1 keeps the most emotion.",
+    )
+    w_spk: float = Field(
+        default=0,
+        ge=0,
+        le=5,
+        description="Extra push toward the pseudo-voice, at some cost in clarity.",
+    )
+    steps: int = Field(
+        default=3, ge=1, le=1000, description="Sampling steps. Time grows with them."
+    )
+    checkpoint: Path | None = Field(
+        default=None,
+        description="Weights from `anonkit train diffanon`, in place of the shipped ones.",
+    )
+    vocoder: Path | None = Field(
+        default=None,
+        description="Weights from `anonkit train vocoder`, in place of the shipped ones.",
+    )
+    device: str = Field(default="cpu", description="Where to run: cpu, cuda or cuda:N.")
+
+
+class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
+    """Regenerates the speech in a new voice by diffusion, keeping as much prosody as you choose."""
+
+    name = "diffanon"
+    options_class = DiffAnonOptions
+
+    def __init__(self, options: DiffAnonOptions) -> None:
+        from anonkit_diffanon.converter import Converter
+
+        super().__init__(options)
+        self._files = options.checkpoint or SHIPPED, options.vocoder or vocoder.SHIPPED
+        self._converter = Converter(options, *self._files)
+        self.encoders = (self._converter.encoder_name,)
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(b"".join(file.read_bytes() for file in self._files)).hexdigest()[:16]
+
+    def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
+        return self._converter.convert(samples, rng)

@@ -1,0 +1,159 @@
+"""Training DiffAnon: both denoisers, the content bottleneck and a table of speakers together."""
+
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from anonkit import AnonkitError, Corpus
+from anonkit_diffanon import corpus_statistics, diffusion
+from anonkit_diffanon.method import DiffAnonOptions
+from anonkit_diffanon.network import (
+    KIND,
+    Conditions,
+    DiffAnonNetwork,
+    melody,
+    pair,
+    unit_power,
+    unpair,
+)
+from anonkit_diffanon.recipe import DiffAnonRecipe
+from anonkit_diffanon.sampling import Sampler
+from anonkit_neural import spectra, whisper
+from anonkit_neural.devices import find_device, mixed_precision
+from anonkit_neural.pitch import Pitch
+from anonkit_neural.training.crops import Crops
+from anonkit_neural.training.features import Features, batches, extract_features, save_rebuilt
+from anonkit_neural.training.loop import Losses, Task, fit
+
+_PROSODY_NOISE = 0.1
+_PITCH_WEIGHT = 0.3
+
+
+class Student(nn.Module):
+    """The network with the table of training speakers, of which only the pool is shipped."""
+
+    def __init__(self, recipe: DiffAnonRecipe, features: Features) -> None:
+        super().__init__()
+        statistics = corpus_statistics.clip_statistics(features)
+        heights = corpus_statistics.speaker_means(features, statistics.height)
+        self.members = corpus_statistics.choose_pool(features, statistics, recipe.pool)
+        self.table = nn.Parameter(0.05 * torch.randn(len(heights), recipe.speaker_width))
+        self.network = DiffAnonNetwork(recipe)
+        self.network.pool_pitch = heights[self.members].float()
+        self.network.manner_map = corpus_statistics.fit_manner_map(
+            features, statistics, recipe.emotions
+        )
+
+    def export(self) -> DiffAnonNetwork:
+        self.network.pool.copy_(unit_power(self.table.detach()[self.members]))
+        return self.network
+
+    def listen(self, crops: Crops, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Content, prosody and speaker of each crop, its content taken from the given view."""
+        arrays = crops.features.arrays
+        content = self.network.encode_content(arrays["content"][crops.steps, view[:, None]].float())
+        summary = arrays["summary"][crops.clips, view]
+        prosody = self.network.encode_prosody(crops.frames("prosody"), summary)
+        speaker = F.embedding(crops.features.speakers[crops.clips], self.table)
+        return content, prosody, unit_power(speaker)
+
+
+class DiffAnonTask(Task[Student]):
+    def __init__(
+        self, recipe: DiffAnonRecipe, features: Features, encoder: whisper.WhisperEncoder
+    ) -> None:
+        super().__init__(Student(recipe, features))
+        self.recipe = recipe
+        self.encoder = encoder
+
+    def shipped(self, network: Student) -> nn.Module:
+        return network.export()
+
+    def forward(self, crops: Crops) -> Losses:
+        recipe, network = self.recipe, self.network.network
+        count, device = len(crops.clips), crops.clips.device
+        view = torch.randint(recipe.views, (count,), device=device)
+        content, prosody, speaker = self.network.listen(crops, view)
+
+        with_prosody, with_speaker = diffusion.drop_conditions(count, device)
+        # Content learns only from examples that have every condition, so it is never rewarded
+        # for carrying what a dropped one would have told.
+        content = torch.where(with_prosody[:, None, None], content, content.detach())
+        speaker = _jitter(speaker, recipe.speaker_noise) * with_speaker[:, None]
+        prosody = _jitter(prosody, _PROSODY_NOISE * torch.rand(count, 1, 1, device=device))
+        text = network.read(_jitter(content, recipe.bottleneck_noise), speaker)
+        given = Conditions(text, prosody * with_prosody[:, None, None], speaker)
+
+        time = diffusion.draw_times(count, device)
+        pitch, mel = crops.frames("pitch"), crops.frames("mel")
+        tune, frames = pair(pitch), pair(spectra.standardize(mel))
+        made_tune = network.denoise_pitch(diffusion.add_noise(tune, time), time, given)
+        outline = melody(Pitch.from_channels(pitch))
+        made = network.denoise_mel(diffusion.add_noise(frames, time), time, given, outline)
+
+        noisiest = time.topk((count + 1) // 2).indices
+        shown = {
+            "mel": F.l1_loss(made, frames),
+            "pitch": F.smooth_l1_loss(made_tune, tune, beta=0.05),
+            "perceptual": self._perceptual(
+                spectra.unstandardize(unpair(made)).index_select(0, noisiest), mel[noisiest]
+            ),
+        }
+        total = shown["mel"] + _PITCH_WEIGHT * shown["pitch"]
+        return Losses(total + recipe.perceptual_weight * shown["perceptual"], shown)
+
+    def _perceptual(self, made: Tensor, real: Tensor) -> Tensor:
+        """Distance between what the frozen encoder hears in two sets of frames."""
+        if not self.recipe.perceptual_weight:
+            return made.new_zeros(())
+        ours, theirs = (self.encoder.states(mel)[1::2] for mel in (made, real))
+        distances = [
+            (a.float() - b).abs().mean() / (b - b.mean(1, keepdim=True)).abs().mean()
+            for a, b in zip(ours, theirs, strict=True)
+        ]
+        return torch.stack(distances).mean()
+
+
+def _jitter(x: Tensor, spread: float | Tensor) -> Tensor:
+    return x + spread * torch.randn_like(x)
+
+
+@torch.no_grad()
+def rebuild(student: Student, features: Features) -> Tensor:
+    """The corpus's mel frames as the network generates them, given each clip's own pitch."""
+    rebuilt = torch.empty_like(features.arrays["mel"])
+    options = DiffAnonOptions(w_pro=1)
+    lengths = features.lengths.tolist()
+    for group in batches(lengths, features.device):
+        clips = torch.tensor(group, device=features.device)
+        zeros = torch.zeros_like(clips)
+        crops = Crops.at(features, clips, zeros, lengths[group[0]])
+        with mixed_precision(features.device):
+            sampler = Sampler(student.network, options, *student.listen(crops, zeros))
+            noise = torch.randn_like(crops.frames("mel"))
+            mel = sampler.mel(Pitch.from_channels(crops.frames("pitch")), noise)
+        rebuilt[crops.steps] = torch.unflatten(mel, 1, (-1, 2)).half()
+    return rebuilt
+
+
+def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str) -> Path:
+    device = find_device(device_name)
+    speakers = len({utterance.speaker for utterance in corpus.utterances} - {None})
+    if speakers < 2:
+        raise AnonkitError(
+            "training needs two or more speakers: give a Kaldi directory with utt2spk, "
+            "or one subfolder for each speaker"
+        )
+    encoder = whisper.load_encoder(recipe.encoder)
+    recipe = recipe.model_copy(
+        update={"pool": min(recipe.pool, speakers), "encoder_width": encoder.width}
+    )
+    features = extract_features(corpus, folder, device, recipe.encoder, recipe.views)
+    torch.manual_seed(recipe.schedule.seed)
+    task = DiffAnonTask(recipe, features, encoder)
+    weights = fit(task, features, KIND, recipe, recipe.schedule, folder)
+    torch.backends.cudnn.benchmark = False
+    save_rebuilt(folder, features.digest, rebuild(task.network, features))
+    return weights

@@ -1,0 +1,108 @@
+"""Framing, log-mel spectra and level. Tensors are (batch, samples) or (batch, frames, channels)."""
+
+import functools
+import math
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+RATE = 16000
+HOP = 160
+STRIDE = 2 * HOP
+"""Samples per step of the content encoder. Clips are padded to a multiple of it."""
+WINDOW = 640
+BINS = WINDOW // 2 + 1
+BANDS = 80
+FLOOR = 1e-8
+LEVEL = 0.1
+"""The speech level at which every network works."""
+
+
+@functools.cache
+def hann(size: int, device: torch.device) -> Tensor:
+    return torch.hann_window(size, device=device)
+
+
+@functools.cache
+def mel_filters(size: int, bands: int, device: torch.device) -> Tensor:
+    """(bins, bands) triangles of equal area on Slaney's scale, as Whisper expects."""
+    step = math.log(6.4) / 27
+    mels = torch.linspace(0, 15 + math.log(RATE / 2000) / step, bands + 2)
+    edges = torch.where(mels < 15, mels * 200 / 3, 1000 * torch.exp((mels - 15) * step))
+    low, centre, high = edges[:-2], edges[1:-1], edges[2:]
+    hertz = torch.linspace(0, RATE / 2, size // 2 + 1)[:, None]
+    triangles = torch.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+    return (triangles.clamp(min=0) * 2 / (high - low)).to(device)
+
+
+def frame(samples: Tensor, size: int = WINDOW, hop: int = HOP) -> Tensor:
+    """One stretch of `size` samples centred on the start of each hop."""
+    return F.pad(samples, (size // 2, size // 2 - 1)).unfold(-1, size, hop)
+
+
+def stft(samples: Tensor, size: int = WINDOW, hop: int = HOP) -> Tensor:
+    spectrum: Tensor = torch.fft.rfft(frame(samples, size, hop) * hann(size, samples.device))
+    return spectrum
+
+
+def istft(spectrum: Tensor) -> Tensor:
+    """Invert `stft`. Unlike `torch.istft`, this can be recorded in a CUDA graph."""
+    window = hann(WINDOW, spectrum.device)
+    count = spectrum.shape[1]
+
+    def overlap_add(frames: Tensor) -> Tensor:
+        hops = torch.split(frames, HOP, -1)
+        shifted = [F.pad(hop, (0, 0, i, len(hops) - 1 - i)) for i, hop in enumerate(hops)]
+        return torch.stack(shifted).sum(0).flatten(-2)[..., WINDOW // 2 :][..., : count * HOP]
+
+    weight = overlap_add(window.square().expand(count, -1))
+    return overlap_add(torch.fft.irfft(spectrum) * window) / weight
+
+
+def power(spectrum: Tensor) -> Tensor:
+    return spectrum.real.square() + spectrum.imag.square()
+
+
+def to_mel(powers: Tensor, bands: int = BANDS) -> Tensor:
+    """Log10 mel power of a power spectrum."""
+    with torch.autocast(powers.device.type, enabled=False):
+        filters = mel_filters(2 * powers.shape[-1] - 2, bands, powers.device)
+        return torch.log10(powers @ filters + FLOOR)
+
+
+def log_mel(samples: Tensor) -> Tensor:
+    return to_mel(power(stft(samples)))
+
+
+def standardize(mel: Tensor) -> Tensor:
+    """Bring log-mel frames of speech at `LEVEL` to about zero mean and unit variance."""
+    return (mel + 3.5) / 1.5
+
+
+def unstandardize(frames: Tensor) -> Tensor:
+    return frames * 1.5 - 3.5
+
+
+def frame_power(samples: Tensor) -> Tensor:
+    return frame(samples, STRIDE).var(-1, correction=0)
+
+
+def speech_level(samples: Tensor) -> Tensor:
+    """(batch, 1) root mean square with loud frames weighted up, so that pauses do not count."""
+    amplitude = frame_power(samples).double().sqrt()
+    mean = amplitude.pow(3).sum(1, keepdim=True) / (amplitude.sum(1, keepdim=True) + 1e-30)
+    return mean.sqrt().float()
+
+
+def normalize(samples: Tensor) -> Tensor:
+    return samples * (LEVEL / speech_level(samples).clamp(min=1e-7))
+
+
+def harmonic_template(pitch: Tensor, voiced: Tensor) -> Tensor:
+    """The ripple that harmonics of `pitch` leave in log-mel frames; zero where unvoiced."""
+    hertz = torch.linspace(0, RATE / 2, BINS, device=pitch.device)
+    pitch = pitch[..., None]
+    offset = hertz - (hertz / pitch).round().clamp(min=1) * pitch
+    lobes = torch.exp(-(offset / 21).square().clamp(max=20)) * pitch / 37 + 0.02
+    return (to_mel(lobes) + math.log10(RATE / WINDOW)) * voiced[..., None]

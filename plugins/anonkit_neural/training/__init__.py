@@ -1,0 +1,1 @@
+"""Cached features, crops and the loop that every trainer uses."""

@@ -1,0 +1,74 @@
+"""Random stretches of a corpus, drawn on the training device, and the validation split."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from anonkit import AnonkitError
+from anonkit_neural.settings import Schedule
+from anonkit_neural.spectra import RATE, STRIDE
+from anonkit_neural.training.features import Features
+
+
+@dataclass(frozen=True)
+class Crops:
+    features: Features
+    clips: Tensor
+    steps: Tensor
+    """(batch, steps) positions in the features. A clip that is too short repeats its last step."""
+
+    @classmethod
+    def at(cls, features: Features, clips: Tensor, offsets: Tensor, length: int) -> "Crops":
+        within = offsets[:, None] + torch.arange(length, device=features.device)
+        last = features.lengths[clips, None] - 1
+        return cls(features, clips, features.starts[clips, None] + within.minimum(last))
+
+    def frames(self, name: str) -> Tensor:
+        return self.features.arrays[name][self.steps].flatten(1, 2).float()
+
+
+class CropSampler:
+    def __init__(self, features: Features, weights: Tensor, schedule: Schedule) -> None:
+        self.features = features
+        self.bounds = weights.double().cumsum(0) / weights.double().sum()
+        self.batch = schedule.batch
+        self.length = round(schedule.crop_seconds * RATE / STRIDE)
+
+    def draw(self) -> Crops:
+        which, where = torch.rand(2, self.batch, device=self.features.device)
+        clips = torch.searchsorted(self.bounds, which.double(), right=True)
+        clips = clips.clamp(max=len(self.bounds) - 1)
+        spare = (self.features.lengths[clips] - self.length).clamp(min=0)
+        return Crops.at(self.features, clips, (where * (spare + 1)).long(), self.length)
+
+
+def held_out(features: Features, schedule: Schedule) -> Tensor:
+    """Marks the validation clips. Every speaker's first clip stays in training."""
+    first = {speaker: i for i, speaker in reversed(list(enumerate(features.speakers.tolist())))}
+    spare = features.is_speech.cpu().clone()
+    spare[list(first.values())] = False
+    if not spare.any():
+        raise AnonkitError("training needs a speaker with two or more recordings, to validate on")
+    order = torch.randperm(int(spare.sum()), generator=torch.Generator().manual_seed(schedule.seed))
+    count = max(1, round(schedule.validation_share * len(order)))
+    marks = torch.zeros_like(spare)
+    marks[spare.nonzero()[order[:count], 0]] = True
+    return marks.to(features.device)
+
+
+def has_emotion(features: Features) -> Tensor:
+    labelled = torch.tensor([clip.emotion is not None for clip in features.clips])
+    return labelled.to(features.device) & features.is_speech
+
+
+def split(features: Features, schedule: Schedule) -> tuple[CropSampler, CropSampler]:
+    """Training and validation samplers. Speakers with little speech are drawn more often."""
+    totals = torch.bincount(features.speakers, features.lengths.float())
+    weights = features.lengths * totals[features.speakers] ** -0.25
+    weights = weights * torch.where(has_emotion(features), schedule.emotion_weight, 1)
+    validation = held_out(features, schedule)
+    return (
+        CropSampler(features, weights * ~validation, schedule),
+        CropSampler(features, weights * validation, schedule),
+    )

@@ -1,0 +1,207 @@
+"""A corpus as arrays, extracted once and kept in the training folder.
+
+All clips lie end to end along one axis of steps, each of two frames (20 ms).
+"""
+
+import hashlib
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from rich.console import Console
+from rich.progress import track
+from torch import Tensor
+
+import anonkit
+from anonkit import AnonkitError, Corpus, Utterance
+from anonkit_neural import analysis, spectra, whisper
+from anonkit_neural.devices import mixed_precision
+from anonkit_neural.pitch import track_pitch
+from anonkit_neural.settings import HubModel
+from anonkit_neural.spectra import RATE, STRIDE
+from anonkit_neural.training import perturb
+
+_VERSION = 1
+_LONGEST = 20 * RATE
+_CLIPS_PER_NOISE = 60
+"""For this many clips of speech there is one of noise, whose right output is silence."""
+
+
+@dataclass(frozen=True)
+class Features:
+    arrays: dict[str, Tensor]
+    """By step: samples, mel, pitch, prosody, content. By clip: level, summary."""
+    clips: list[Utterance]
+    """The recording behind each clip. Clips of noise borrow one, for its speaker."""
+    is_speech: Tensor
+    lengths: Tensor
+    starts: Tensor
+    speakers: Tensor
+    digest: str
+
+    @property
+    def device(self) -> torch.device:
+        return self.lengths.device
+
+
+def corpus_digest(corpus: Corpus) -> str:
+    digest = hashlib.sha256()
+    for utterance in corpus.utterances:
+        if utterance.speaker is None:
+            raise AnonkitError(
+                f"{utterance.path}: training needs its speaker: give a Kaldi directory with "
+                "utt2spk, or one subfolder for each speaker"
+            )
+        digest.update(f"{utterance.speaker} {utterance.emotion}".encode())
+        digest.update(utterance.path.read_bytes())
+    return digest.hexdigest()[:16]
+
+
+def batches(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
+    """Indices of clips of like length, in groups that the device can hold at once."""
+    room = 60_000 if device.type == "cuda" else 2_000
+    order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
+    while order:
+        size = max(1, room // lengths[order[0]])
+        yield order[:size]
+        order = order[size:]
+
+
+def extract_features(
+    corpus: Corpus,
+    folder: Path,
+    device: torch.device,
+    encoder: HubModel | None = None,
+    views: int = 0,
+) -> Features:
+    """`views` is how often each clip is encoded: once as it is, then in random disguises."""
+    digest = corpus_digest(corpus)
+    key = hashlib.sha256(f"{_VERSION} {digest} {encoder} {views}".encode()).hexdigest()[:16]
+    cache = folder / "features" / key
+    index = cache / "index.npy"
+    if not index.exists():
+        cache.mkdir(parents=True, exist_ok=True)
+        model = whisper.load_encoder(encoder).to(device) if views else None
+        with torch.random.fork_rng():
+            _save(index, _extract(corpus, cache, device, model, views))
+    arrays = {path.stem: _load(path).to(device) for path in cache.glob("*.npy")}
+    sources, is_speech, lengths = arrays.pop("index").T
+    clips = [corpus.utterances[i] for i in sources.tolist()]
+    speakers = np.unique([str(clip.speaker) for clip in clips], return_inverse=True)[1]
+    starts = lengths.cumsum(0) - lengths
+    return Features(
+        arrays, clips, is_speech > 0, lengths, starts, torch.tensor(speakers).to(device), digest
+    )
+
+
+def save_rebuilt(folder: Path, digest: str, mel: Tensor) -> None:
+    """Keep a method's own rendering of the corpus, for training a vocoder."""
+    _save(folder / f"rebuilt-{digest}.npy", mel.cpu().numpy())
+
+
+def load_rebuilt(folder: Path, digest: str) -> Tensor:
+    path = folder / f"rebuilt-{digest}.npy"
+    if not path.exists():
+        raise AnonkitError(f"{folder}: no method has finished training there on this same data")
+    return _load(path)
+
+
+def _save(path: Path, array: NDArray[np.generic]) -> None:
+    with anonkit.atomic_path(path) as temporary, temporary.open("wb") as file:
+        np.save(file, array)
+
+
+def _load(path: Path) -> Tensor:
+    return torch.from_numpy(np.load(path, mmap_mode="c"))
+
+
+def _read_clips(utterance: Utterance) -> list[Tensor]:
+    samples = torch.from_numpy(anonkit.read_audio(utterance.path, RATE))
+    parts = samples.tensor_split(math.ceil(len(samples) / _LONGEST))
+    return [torch.nn.functional.pad(part, (0, -len(part) % STRIDE)) for part in parts]
+
+
+def _extract(
+    corpus: Corpus,
+    cache: Path,
+    device: torch.device,
+    encoder: whisper.WhisperEncoder | None,
+    views: int,
+) -> NDArray[np.int64]:
+    """Fill the cache, skipping batches that an interrupted run finished, and return its index."""
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        decoded = list(pool.map(_read_clips, corpus.utterances))
+    clips = [(i, True, clip) for i, parts in enumerate(decoded) for clip in parts]
+    torch.manual_seed(0)
+    for i, _, clip in clips[_CLIPS_PER_NOISE // 2 :: _CLIPS_PER_NOISE]:
+        clips.append((i, False, perturb.noise_like(clip[None, : 4 * RATE])[0]))
+    lengths = [len(clip) // STRIDE for *_, clip in clips]
+    starts = [0, *itertools.accumulate(lengths)]
+
+    groups = list(batches(lengths, device))
+    files: dict[str, NDArray[np.generic]] = {}
+
+    def stored(name: str, rows: int, like: Tensor) -> NDArray[np.generic]:
+        if name not in files:
+            path = cache / f"{name}.npy"
+            layout = like[:0].numpy().dtype, (rows, *like.shape[1:])
+            files[name] = np.lib.format.open_memmap(path, "r+" if done.any() else "w+", *layout)
+        return files[name]
+
+    marks = cache / "done"
+    done = np.memmap(marks, bool, "r+" if marks.exists() else "w+", shape=len(clips))
+    for group in track(groups, "Extracting features", console=Console(stderr=True)):
+        if done[group].all():
+            continue
+        torch.manual_seed(group[0])
+        samples = torch.nn.utils.rnn.pad_sequence([clips[i][2] for i in group], True).to(device)
+        sizes = torch.tensor([lengths[i] for i in group], device=device)
+        mask = torch.arange(lengths[group[0]], device=device) < sizes[:, None]
+        is_speech = torch.tensor([clips[i][1] for i in group], device=device)
+        by_step, by_clip = _analyse(samples, mask, is_speech, encoder, views)
+        for name, values in by_step.items():
+            for i, rows in zip(group, values.half().cpu(), strict=True):
+                target = stored(name, starts[-1], rows)
+                target[starts[i] : starts[i + 1]] = rows[: lengths[i]].numpy()
+        for name, values in by_clip.items():
+            stored(name, len(clips), values.cpu())[group] = values.cpu().numpy()
+        done[group] = True
+    return np.array([(*clip[:2], size) for clip, size in zip(clips, lengths, strict=True)])
+
+
+@torch.no_grad()
+def _analyse(
+    samples: Tensor,
+    mask: Tensor,
+    is_speech: Tensor,
+    encoder: whisper.WhisperEncoder | None,
+    views: int,
+) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    by_clip = {"level": spectra.speech_level(samples)[:, 0]}
+    samples = spectra.normalize(samples)
+    pitch = track_pitch(samples)
+    target = samples * torch.where(is_speech, 1, 1e-3)[:, None]
+    by_frame = {
+        "samples": torch.unflatten(target, 1, (-1, spectra.HOP)),
+        "mel": spectra.log_mel(target),
+        "pitch": pitch.channels(),
+        "prosody": analysis.prosody_features(samples, pitch),
+    }
+    by_step = {name: torch.unflatten(frames, 1, (-1, 2)) for name, frames in by_frame.items()}
+    if encoder is not None:
+        encoded = []
+        for view in range(views):
+            heard = perturb.degrade(samples) if view else samples
+            powers = whisper.whisper_power(heard)
+            mel = spectra.to_mel(perturb.warp(powers) if view else powers)
+            with mixed_precision(samples.device):
+                encoded.append(analysis.content_features(encoder, mel, heard, mask))
+        by_step["content"] = torch.stack([content for content, _ in encoded], 2)
+        by_clip["summary"] = torch.stack([summary for _, summary in encoded], 1)
+    return by_step, by_clip

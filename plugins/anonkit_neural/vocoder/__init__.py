@@ -1,0 +1,1 @@
+"""The vocoder: log-mel frames and pitch in, a waveform out."""

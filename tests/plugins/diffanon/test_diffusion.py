@@ -1,0 +1,43 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from anonkit_diffanon import diffusion
+
+CPU = torch.device("cpu")
+
+
+def test_conditions_are_dropped_50_30_20_and_never_the_speaker_alone():
+    torch.manual_seed(0)
+    prosody, speaker = diffusion.drop_conditions(100_000, CPU)
+    cases = [prosody & speaker, ~prosody & speaker, ~prosody & ~speaker]
+    assert [case.float().mean() for case in cases] == pytest.approx([0.5, 0.3, 0.2], abs=0.01)
+    assert not (prosody & ~speaker).any()
+
+
+def guided(w_pro, w_spk, full, no_prosody, neither):
+    passes = {(True, True): full, (False, True): no_prosody, (False, False): neither}
+    return sum(w * passes[branch] for branch, w in diffusion.guidance(w_pro, w_spk).items())
+
+
+@given(st.floats(0, 1), st.floats(0, 5), st.tuples(*[st.floats(-9, 9)] * 3))
+def test_guidance_is_the_papers(w_pro, w_spk, predictions):
+    full, no_prosody, neither = predictions
+    by_prosody = no_prosody + w_pro * (full - no_prosody)
+    by_speaker = (1 + w_spk) * no_prosody - w_spk * neither
+    assert guided(w_pro, 0, *predictions) == pytest.approx(by_prosody, abs=1e-9)
+    assert guided(0, w_spk, *predictions) == pytest.approx(by_speaker, abs=1e-9)
+
+
+def test_ddim_with_the_ideal_denoiser_samples_the_distribution():
+    mean, spread = 2.0, 0.5
+
+    def ideal(x, time):
+        signal, noise = diffusion.signal_and_noise(time)
+        trust = signal * spread**2 / (signal**2 * spread**2 + noise**2)
+        return mean + trust * (x - signal * mean)
+
+    noise = torch.randn(2, 5000, 1, generator=torch.Generator().manual_seed(0))
+    made = diffusion.ddim(ideal, noise, 200)
+    assert (made.mean(), made.std()) == pytest.approx((mean, spread), abs=0.02)

@@ -1,0 +1,149 @@
+"""The shipped weights, on the bundled sample."""
+
+import os
+import socket
+import subprocess
+import sys
+
+import jiwer
+import numpy as np
+import pytest
+import safetensors.torch
+import soundfile
+import torch
+import transformers
+
+import anonkit
+from anonkit_diffanon import converter
+from anonkit_diffanon.method import SHIPPED
+from anonkit_neural import analysis, spectra
+from anonkit_neural.pitch import track_pitch
+from anonkit_neural.vocoder import recipe as vocoder
+
+KEY = "correct horse battery staple"
+
+
+@pytest.fixture(scope="module")
+def pipeline():
+    return anonkit.Pipeline("diffanon", key=KEY)
+
+
+def pitch_correlation(a, b):
+    pitch = track_pitch(torch.from_numpy(np.stack([a, b])))
+    return pitch.hertz.log()[:, pitch.voiced.all(0).bool()].corrcoef()[0, 1]
+
+
+def test_the_words_survive(command, sample_path, sample_text, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANONKIT_KEY", KEY)
+    result = command("run", sample_path, "-o", "out.wav", "--method", "diffanon", "--w-pro", 0.5)
+    assert result.status == 0
+    made, _ = soundfile.read(tmp_path / "out.wav", dtype="float32")
+    assert len(made) == soundfile.info(sample_path).frames
+    listener = transformers.pipeline("automatic-speech-recognition", "facebook/wav2vec2-base-960h")
+    said = jiwer.RemovePunctuation()(sample_text.upper())
+    assert jiwer.cer(said, listener(made)["text"]) < 0.08
+
+
+def test_more_prosody_guidance_keeps_more_intonation(speech):
+    kept = [
+        pitch_correlation(speech, anonkit.anonymize(speech, 16000, w_pro=w_pro, key=KEY))
+        for w_pro in (0, 0.3, 1)
+    ]
+    assert kept[0] < kept[1] < kept[2]
+    assert kept[2] > 0.8
+
+
+@pytest.mark.parametrize(("w_pro", "ignored"), [(0, True), (0.1, False)])
+def test_only_w_pro_0_ignores_the_prosody(speech, monkeypatch, w_pro, ignored):
+    pipeline = anonkit.Pipeline("diffanon", w_pro=w_pro, w_spk=1, key=KEY)
+    before = pipeline.anonymize(speech[:24000], 16000)
+    real = analysis.prosody_features
+    monkeypatch.setattr(analysis, "prosody_features", lambda *given: real(*given).flip(1))
+    pipeline.method._converter.network.manner_map.mul_(-1)
+    assert np.array_equal(before, pipeline.anonymize(speech[:24000], 16000)) == ignored
+
+
+def test_the_voice_is_drawn_without_a_look_at_the_source(speech, monkeypatch):
+    drawn, real = [], converter.draw_voice
+    monkeypatch.setattr(converter, "draw_voice", lambda *a: drawn.append(real(*a)) or drawn[-1])
+    pipeline = anonkit.Pipeline("diffanon", voices="one")
+    pipeline.anonymize(speech[:8000], 16000)
+    pipeline.anonymize(speech[8000:24000], 11025)
+    assert torch.equal(*drawn)
+
+
+def test_keyed_output_ignores_workers_and_order(put_audio, speech, tmp_path):
+    files = [put_audio("a.wav"), put_audio("b.wav", speech)]
+    anonkit.run(files, tmp_path / "one", key=KEY, workers=1)
+    anonkit.run(files[::-1], tmp_path / "three", key=KEY, workers=3)
+    for name in ("a.wav", "b.wav"):
+        assert (tmp_path / "one" / name).read_bytes() == (tmp_path / "three" / name).read_bytes()
+
+
+@pytest.mark.parametrize("length", [160, 319, 321, 800, 5001])
+def test_tiny_clips_keep_their_length(pipeline, speech, length):
+    clip = speech[16000:][:length]
+    made = pipeline.anonymize(clip, 16000)
+    assert made.shape == clip.shape
+    assert abs(np.corrcoef(made, clip)[0, 1]) < 0.95
+
+
+def test_a_pause_stays_quiet(pipeline, speech):
+    made = pipeline.anonymize(np.r_[speech[:32000], np.zeros(64000), speech[32000:]], 16000)
+    assert made[40000:88000].std() < 0.01 * made[:32000].std()
+
+
+def test_noise_does_not_become_a_voice(pipeline):
+    made = pipeline.anonymize(np.random.default_rng(0).normal(0, 0.02, 48000), 16000)
+    assert track_pitch(spectra.normalize(torch.from_numpy(made)[None])).voiced.mean() < 0.05
+    assert made.std() < 0.01
+
+
+def test_once_the_model_is_cached_the_network_is_not_used(pipeline, speech, monkeypatch):
+    attempts = []
+    monkeypatch.setattr(socket, "getaddrinfo", lambda *a, **_: attempts.append(a))
+    monkeypatch.setattr(socket.socket, "connect", lambda *a: attempts.append(a))
+    assert anonkit.anonymize(speech[:16000], 16000).any()
+    assert not attempts
+
+
+def test_an_unreachable_model_takes_one_line(tmp_path):
+    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    arguments = [sys.executable, "-m", "anonkit", "run", anonkit.defaults.SAMPLE]
+    result = subprocess.run(arguments, env=offline, cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 1
+    assert result.stderr.count("\n") == 1
+    assert "openai/whisper-base" in result.stderr
+
+
+def altered(path, **changes):
+    with safetensors.safe_open(SHIPPED, "pt") as file:
+        header = file.metadata() | changes
+    safetensors.torch.save_file({"pool": torch.zeros(1)}, path, header)
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (lambda path: torch.save({"a": 1}, path), "not a readable safetensors file"),
+        (lambda path: path.write_bytes(SHIPPED.read_bytes()[:99999]), "not a readable"),
+        (lambda path: path.write_bytes(vocoder.SHIPPED.read_bytes()), "holds vocoder weights"),
+        (lambda path: altered(path, format="99"), "format 99"),
+        (altered, "do not match"),
+    ],
+)
+def test_a_bad_checkpoint_is_named(command, sample_path, tmp_path, write, cause):
+    write(tmp_path / "mine.safetensors")
+    result = command("run", sample_path, "--checkpoint", "mine.safetensors")
+    assert result.status == 1
+    assert result.err.count("\n") == 1
+    assert "mine.safetensors" in result.err
+    assert cause in result.err
+
+
+@pytest.mark.parametrize("device", ["tpu", "cuda:99"])
+def test_a_missing_device_is_named(command, sample_path, device):
+    result = command("run", sample_path, "--device", device)
+    assert result.status == 1
+    assert device in result.err
