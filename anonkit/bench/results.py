@@ -48,7 +48,7 @@ class Row(Record):
     series: tuple[Series, ...]
     notes: tuple[str, ...]
     seconds: float
-    """Wall time that the row's evaluators took when they were first run."""
+    """Wall time that the row's evaluators first took, with whatever files were cached by then."""
 
     def estimate(self, key: str) -> Estimate | None:
         return next((each for each in self.estimates if each.measure.key == key), None)

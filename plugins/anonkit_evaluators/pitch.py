@@ -71,7 +71,7 @@ class Pitch(Evaluator[Thinned]):
     def __init__(self, options: Thinned, device: str = "cpu") -> None:
         super().__init__(options, device)
         self.judges = [
-            Judge(name="autocorrelation pitch", version="1", encoder="anonkit's pitch tracker")
+            Judge(name="autocorrelation pitch", version="1", encoder="anonkit_neural.pitch")
         ]
 
     def evaluate(self, study: Study) -> Evaluation:

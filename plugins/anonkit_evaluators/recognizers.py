@@ -12,6 +12,7 @@ from anonkit.errors import describe
 from anonkit.evaluation import RATE, Judge
 from anonkit_evaluators.hub import find_folder
 from anonkit_evaluators.runtime import batch_of_one
+from anonkit_neural.devices import find_device
 
 if TYPE_CHECKING:
     from anonkit import Samples
@@ -46,7 +47,7 @@ class Pretrained:
             raise AnonkitError(f"{source}: cannot be loaded: {describe(error)}") from error
         if any("masked_spec_embed" not in name for name in loaded["missing_keys"]):
             raise AnonkitError(f"{source}: does not hold the weights of a {model_class.__name__}")
-        self.model.float().requires_grad_(False).eval().to(device)
+        self.model.float().requires_grad_(False).eval().to(find_device(device))
 
     def inputs(self, samples: Samples) -> torch.Tensor:
         extractor = getattr(self.processor, "feature_extractor", self.processor)

@@ -54,7 +54,9 @@ def fit_projection(
     variances, directions = np.linalg.eigh(residuals.T @ residuals / len(residuals))
     whiten = directions / np.sqrt(variances.clip(0) + ridge * variances.mean() + 1e-9)
     white = (centres[labels] + 0.5 * residuals) @ whiten
-    widest = np.linalg.eigh(white.T @ white)[1][:, ::-1][:, :size]
+    spreads, axes = np.linalg.eigh(white.T @ white / len(white))
+    # Damped, so that a few directions, such as the one for sex, do not decide every cosine.
+    widest = (axes / (spreads + 1) ** 0.25)[:, ::-1][:, :size]
     matrix = basis @ (whiten @ widest) / spread[:, None]
     return Projection(mean.astype(np.float32), matrix.astype(np.float32))
 

@@ -8,12 +8,13 @@ import numpy as np
 import torch
 from torch import nn
 
-from anonkit.evaluation import Judge
+from anonkit.evaluation import RATE, Judge
 from anonkit_evaluators.hub import digest
 from anonkit_evaluators.runtime import batch_of_one
 from anonkit_evaluators.speakers.model import SpeakerModel
 from anonkit_evaluators.speakers.recipe import KIND, FittedRecipe, SpeakerRecipe
 from anonkit_neural import whisper
+from anonkit_neural.devices import find_device
 from anonkit_neural.weights import load_weights
 
 if TYPE_CHECKING:
@@ -23,24 +24,30 @@ if TYPE_CHECKING:
     from anonkit import Samples
     from anonkit.evaluation import Array, Clip, Study
 
+_WINDOW = 100
+"""Frames: one second."""
+
 
 class EncoderStatistics(SpeakerModel):
-    """Mean and spread over time of the log-mel frames and of each layer's output."""
+    """The mean over time of the log-mel frames and of each layer's output."""
 
     def __init__(self, recipe: SpeakerRecipe, device: str) -> None:
-        self._encoder = whisper.load_encoder(recipe.encoder).to(device)
+        self._encoder = whisper.load_encoder(recipe.encoder).to(find_device(device))
         self._layers, self._device = recipe.layers, device
         self.judge = Judge(
             name="built-in",
-            version=f"{recipe.encoder.revision}, {recipe.layers} layers",
+            version=f"{recipe.encoder.revision}, {recipe.layers} layers, {_WINDOW} frames",
             encoder=recipe.encoder.repo,
         )
 
     def extract(self, samples: Samples) -> Array:
-        mel = whisper.whisper_mel(batch_of_one(samples, self._device))
-        states = [mel, *self._encoder.states(mel, depth=self._layers)]
-        pooled = [part for state in states for part in (state.mean(1), state.std(1))]
-        return torch.cat(pooled, 1)[0].cpu().numpy()
+        """Whisper encodes position, so only windows of one size keep length out of the result."""
+        samples = np.resize(samples, max(len(samples), RATE))
+        mel = whisper.whisper_mel(batch_of_one(samples, self._device))[0]
+        starts = np.linspace(0, len(mel) - _WINDOW, -(-len(mel) // _WINDOW)).astype(int)
+        windows = torch.stack([mel[start : start + _WINDOW] for start in starts])
+        states = [windows, *self._encoder.states(windows, depth=self._layers)]
+        return torch.cat([state.mean((0, 1)) for state in states]).cpu().numpy()
 
 
 class Head(nn.Module):

@@ -32,7 +32,7 @@ def train(recipe: SpeakerRecipe, corpus: Corpus, folder: Path, device: str) -> P
     if None in files or len(files) < 2:
         raise AnonkitError("a speaker model needs two or more speakers, and one for every file")
     model = EncoderStatistics(recipe, device)
-    settings = recipe.model_dump_json(exclude={"size", "ridge"})
+    settings = model.judge.version, recipe.model_dump_json(exclude={"size", "ridge"})
     rows, labels = [], []
     for speaker, paths in files.items():
         identity = repr([settings, speaker, [(path.name, path.stat().st_size) for path in paths]])

@@ -42,6 +42,12 @@ def test_the_built_in_model_knows_the_original_voices(study, measure):
     assert values["hit_rate"] > 60
 
 
+def test_the_built_in_model_ignores_how_long_speech_is(speech):
+    model = load_speaker_model("builtin", "cpu")
+    short, long = (model.embed(model.describe(np.tile(speech[8000:48000], n))) for n in (1, 6))
+    assert np.corrcoef(short, long)[0, 1] > 0.85
+
+
 def test_informed_attackers_beat_mcadams_and_the_lowest_is_the_headline(study, measure):
     values = measure(Privacy, study("mcadams"), models=["builtin"])
     assert values["eer"] == min(values[f"eer.{attack}"] for attack in ATTACKS)

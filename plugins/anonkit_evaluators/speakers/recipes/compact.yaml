@@ -1,6 +1,6 @@
 # The recipe of the shipped weights.
 layers: 2
-size: 256
+size: 400
 ridge: 0.3
 clips: 10
 clip_seconds: 4
