@@ -57,7 +57,7 @@ class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
         super().__init__(options)
         self._files = options.checkpoint or SHIPPED, options.vocoder or vocoder.SHIPPED
         self._converter = Converter(options, *self._files)
-        self.encoders = (self._converter.encoder_name,)
+        self.encoders = (self._converter.encoder_name, "anonkit_neural.pitch")
 
     @property
     def version(self) -> str:
