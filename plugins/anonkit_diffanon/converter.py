@@ -10,6 +10,7 @@ from torch import Tensor
 from anonkit import Samples
 from anonkit_diffanon.method import DiffAnonOptions
 from anonkit_diffanon.network import load_network
+from anonkit_diffanon.prosody import disguised_prosody
 from anonkit_diffanon.sampling import Sampler
 from anonkit_diffanon.voices import draw_voice
 from anonkit_neural import analysis, spectra, whisper
@@ -45,17 +46,15 @@ class Converter:
         features, summary = analysis.content_features(
             self.encoder, whisper.whisper_mel(samples), samples
         )
-        prosody = analysis.prosody_features(samples, track_pitch(samples))
-        sampler = Sampler(
-            network,
-            self.options,
-            network.encode_content(features),
-            network.encode_prosody(prosody, summary),
-            voice,
+        sampler = Sampler(network, self.options, network.encode_content(features), voice)
+        prosody = disguised_prosody(
+            analysis.prosody_features(samples, track_pitch(samples)),
+            network.manner(summary),
+            sampler.usual_voicing(),
         )
         frames = samples.shape[1] // spectra.HOP
-        pitch = sampler.pitch(noise(frames, 2))
-        mel = sampler.mel(pitch, noise(frames, spectra.BANDS))
+        pitch = sampler.pitch(prosody, noise(frames, 2))
+        mel = sampler.mel(prosody, pitch, noise(frames, spectra.BANDS))
         made: Tensor = self.vocoder(mel, pitch, noise(samples.shape[1]))
         made = made * spectra.speech_level(source) / spectra.LEVEL
         return made[0, : len(clip)].cpu().numpy()

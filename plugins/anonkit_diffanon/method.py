@@ -26,10 +26,11 @@ class DiffAnonOptions(anonkit.Options):
         "0 hides the speaker best, 1 keeps the most emotion.",
     )
     w_spk: float = Field(
-        default=0,
+        default=1,
         ge=0,
         le=5,
-        description="Extra push toward the pseudo-voice, at some cost in clarity.",
+        description="Push toward the pseudo-voice and away from the source's, at some cost in "
+        "clarity and emotion. It fades out as --w-pro nears 1.",
     )
     steps: int = Field(
         default=3, ge=1, le=1000, description="Sampling steps. Time grows with them."

@@ -81,7 +81,8 @@ class DiffAnonNetwork(nn.Module):
         super().__init__()
         manner = DEVIATIONS + len(recipe.emotions)
         text, voice = recipe.mel_denoiser.width, recipe.speaker_width
-        context = text + 2 * PROSODY_CHANNELS + manner + 1
+        self.prosody_width = 2 * PROSODY_CHANNELS + manner + 1
+        context = text + self.prosody_width
         self.content = Stack(recipe.encoder_width, recipe.content, recipe.bottleneck)
         self.trunk = Stack(recipe.bottleneck + voice, recipe.trunk, text, voice)
         self.pitch_denoiser = Denoiser(4, context, voice, recipe.pitch_denoiser, 4)
@@ -93,13 +94,9 @@ class DiffAnonNetwork(nn.Module):
     def encode_content(self, features: Tensor) -> Tensor:
         return unit_power(self.content(features))
 
-    def encode_prosody(self, frames: Tensor, summary: Tensor) -> Tensor:
-        """Frame prosody, the clip's manner, and a 1 that tells this from a dropped condition."""
+    def manner(self, summary: Tensor) -> Tensor:
         with torch.autocast(summary.device.type, enabled=False):
-            manner = F.pad(summary, (0, 1), value=1) @ self.manner_map
-        steps = pair(frames)
-        constant = F.pad(manner.clamp(-3, 3), (0, 1), value=1)[:, None]
-        return torch.cat([steps, constant.expand(-1, steps.shape[1], -1)], -1)
+            return (F.pad(summary, (0, 1), value=1) @ self.manner_map).clamp(-3, 3)
 
     def read(self, content: Tensor, speaker: Tensor) -> Tensor:
         repeated = speaker[:, None].expand(-1, content.shape[1], -1)
@@ -117,6 +114,13 @@ class DiffAnonNetwork(nn.Module):
         context = torch.cat([given.text, given.prosody, pitch], -1)
         clean: Tensor = self.mel_denoiser(noisy, time, outline, context, given.speaker)
         return clean
+
+
+def prosody_condition(frames: Tensor, manner: Tensor) -> Tensor:
+    """Frame prosody, the clip's manner, and a 1 that tells this from a dropped condition."""
+    steps = pair(frames)
+    constant = F.pad(manner, (0, 1), value=1)[:, None]
+    return torch.cat([steps, constant.expand(-1, steps.shape[1], -1)], -1)
 
 
 def melody(pitch: Pitch) -> Tensor:

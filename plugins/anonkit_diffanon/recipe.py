@@ -10,6 +10,12 @@ import anonkit
 from anonkit_neural.settings import HubModel, Positive, Schedule, StackSize, Weight
 
 
+class Steadying(anonkit.Options):
+    pairs: int = Field(ge=8)
+    weight: Weight
+    schedule: Schedule
+
+
 class DiffAnonRecipe(anonkit.Options):
     encoder: HubModel = HubModel()
     encoder_width: Positive = 512
@@ -26,6 +32,7 @@ class DiffAnonRecipe(anonkit.Options):
     perceptual_weight: Weight
     pool: int = Field(ge=2)
     schedule: Schedule
+    steadying: Steadying | None = None
 
 
 class DiffAnonTrainer(anonkit.Trainer[DiffAnonRecipe]):

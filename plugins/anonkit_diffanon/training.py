@@ -1,5 +1,6 @@
 """Training DiffAnon: both denoisers, the content bottleneck and a table of speakers together."""
 
+import tempfile
 from pathlib import Path
 
 import torch
@@ -7,19 +8,18 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from anonkit import AnonkitError, Corpus
-from anonkit_diffanon import corpus_statistics, diffusion
+from anonkit_diffanon import diffusion, steadying
 from anonkit_diffanon.method import DiffAnonOptions
 from anonkit_diffanon.network import (
     KIND,
     Conditions,
-    DiffAnonNetwork,
     melody,
     pair,
-    unit_power,
     unpair,
 )
 from anonkit_diffanon.recipe import DiffAnonRecipe
 from anonkit_diffanon.sampling import Sampler
+from anonkit_diffanon.student import Student
 from anonkit_neural import spectra, whisper
 from anonkit_neural.devices import find_device, mixed_precision
 from anonkit_neural.pitch import Pitch
@@ -29,35 +29,6 @@ from anonkit_neural.training.loop import Losses, Task, fit
 
 _PROSODY_NOISE = 0.1
 _PITCH_WEIGHT = 0.3
-
-
-class Student(nn.Module):
-    """The network with the table of training speakers, of which only the pool is shipped."""
-
-    def __init__(self, recipe: DiffAnonRecipe, features: Features) -> None:
-        super().__init__()
-        statistics = corpus_statistics.clip_statistics(features)
-        heights = corpus_statistics.speaker_means(features, statistics.height)
-        self.members = corpus_statistics.choose_pool(features, statistics, recipe.pool)
-        self.table = nn.Parameter(0.05 * torch.randn(len(heights), recipe.speaker_width))
-        self.network = DiffAnonNetwork(recipe)
-        self.network.pool_pitch = heights[self.members].float()
-        self.network.manner_map = corpus_statistics.fit_manner_map(
-            features, statistics, recipe.emotions
-        )
-
-    def export(self) -> DiffAnonNetwork:
-        self.network.pool.copy_(unit_power(self.table.detach()[self.members]))
-        return self.network
-
-    def listen(self, crops: Crops, view: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Content, prosody and speaker of each crop, its content taken from the given view."""
-        arrays = crops.features.arrays
-        content = self.network.encode_content(arrays["content"][crops.steps, view[:, None]].float())
-        summary = arrays["summary"][crops.clips, view]
-        prosody = self.network.encode_prosody(crops.frames("prosody"), summary)
-        speaker = F.embedding(crops.features.speakers[crops.clips], self.table)
-        return content, prosody, unit_power(speaker)
 
 
 class DiffAnonTask(Task[Student]):
@@ -131,11 +102,29 @@ def rebuild(student: Student, features: Features) -> Tensor:
         zeros = torch.zeros_like(clips)
         crops = Crops.at(features, clips, zeros, lengths[group[0]])
         with mixed_precision(features.device):
-            sampler = Sampler(student.network, options, *student.listen(crops, zeros))
+            content, prosody, speaker = student.listen(crops, zeros)
+            sampler = Sampler(student.network, options, content, speaker)
             noise = torch.randn_like(crops.frames("mel"))
-            mel = sampler.mel(Pitch.from_channels(crops.frames("pitch")), noise)
+            mel = sampler.mel(prosody, Pitch.from_channels(crops.frames("pitch")), noise)
         rebuilt[crops.steps] = torch.unflatten(mel, 1, (-1, 2)).half()
     return rebuilt
+
+
+def steady(
+    student: Student,
+    features: Features,
+    encoder: whisper.WhisperEncoder,
+    recipe: DiffAnonRecipe,
+    weights: Path,
+) -> None:
+    """The second stage is short, so it is done afresh whenever the first has ended."""
+    settings = recipe.steadying
+    if settings is None:
+        return
+    pairs = steadying.make_pairs(student, features, encoder, settings)
+    task = steadying.SteadyingTask(student.export(), settings.weight)
+    with tempfile.TemporaryDirectory(dir=weights.parent) as scratch:
+        fit(task, pairs, KIND, recipe, settings.schedule, Path(scratch)).replace(weights)
 
 
 def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str) -> Path:
@@ -154,6 +143,6 @@ def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str
     torch.manual_seed(recipe.schedule.seed)
     task = DiffAnonTask(recipe, features, encoder)
     weights = fit(task, features, KIND, recipe, recipe.schedule, folder)
-    torch.backends.cudnn.benchmark = False
     save_rebuilt(folder, features.digest, rebuild(task.network, features))
+    steady(task.network, features, encoder, recipe, weights)
     return weights

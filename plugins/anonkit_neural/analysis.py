@@ -25,15 +25,18 @@ def loudness(samples: Tensor) -> Tensor:
     return torch.log10(spectra.frame_power(samples) / spectra.LEVEL**2 + 10**_QUIETEST)
 
 
+def activity(samples: Tensor) -> Tensor:
+    """(batch, steps, 1) weights that are near zero in pauses."""
+    return (loudness(samples)[:, ::2, None] > -3) + 1e-4
+
+
 def content_features(
     encoder: WhisperEncoder, mel: Tensor, samples: Tensor, mask: Tensor | None = None
 ) -> tuple[Tensor, Tensor]:
     """Encoder steps with their mean over the speech removed, and one summary vector per clip."""
     features = encoder(mel, mask).float()
-    active = (loudness(samples)[:, ::2] > -3) + 1e-4
-    mean, spread = weighted_moments(
-        features, (active if mask is None else active * mask)[..., None]
-    )
+    active = activity(samples) if mask is None else activity(samples) * mask[..., None]
+    mean, spread = weighted_moments(features, active)
     return features - mean, torch.cat([mean, spread], -1)[:, 0]
 
 
@@ -47,9 +50,9 @@ def prosody_features(samples: Tensor, pitch: Pitch) -> Tensor:
     mean, spread = weighted_moments(octaves, pitch.voiced)
     intonation = ((octaves - mean) / (spread + 0.02)).clamp(-4, 4)
     intonation = intonation * pitch.voiced.amax(1, keepdim=True)
-    energy = _smooth(loudness(samples), 9) / 1.2 + 1.3
-    return torch.stack([_smooth(intonation, 5), 2 * pitch.voiced - 1, energy], -1)
+    energy = smooth(loudness(samples), 9) / 1.2 + 1.3
+    return torch.stack([smooth(intonation, 5), 2 * pitch.voiced - 1, energy], -1)
 
 
-def _smooth(track: Tensor, frames: int) -> Tensor:
+def smooth(track: Tensor, frames: int) -> Tensor:
     return F.avg_pool1d(F.pad(track, (frames // 2, frames // 2), "replicate"), frames, 1)

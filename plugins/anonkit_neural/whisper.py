@@ -50,7 +50,8 @@ class Layer(nn.Module):
         self.fc2 = nn.Linear(4 * width, width)
 
     def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        x = x + self.self_attn(self.self_attn_layer_norm(x), mask)
+        attended: Tensor = self.self_attn(self.self_attn_layer_norm(x), mask)
+        x = x + attended
         change: Tensor = self.fc2(F.gelu(self.fc1(self.final_layer_norm(x))))
         return x + change
 

@@ -18,3 +18,13 @@ schedule:
   weight_decay: 0.05
   emotion_weight: 1.3
   checkpoint_every: 2000
+steadying:
+  pairs: 1600
+  weight: 1.5
+  schedule:
+    steps: 800
+    batch: 8
+    crop_seconds: 1.28
+    learning_rate: 0.0007
+    weight_decay: 0
+    checkpoint_every: 200

@@ -24,6 +24,12 @@ class Crops:
         last = features.lengths[clips, None] - 1
         return cls(features, clips, features.starts[clips, None] + within.minimum(last))
 
+    @classmethod
+    def somewhere(cls, features: Features, clips: Tensor, length: int) -> "Crops":
+        spare = (features.lengths[clips] - length).clamp(min=0)
+        offsets = torch.rand(len(clips), device=features.device) * (spare + 1)
+        return cls.at(features, clips, offsets.long(), length)
+
     def frames(self, name: str) -> Tensor:
         return self.features.arrays[name][self.steps].flatten(1, 2).float()
 
@@ -36,11 +42,9 @@ class CropSampler:
         self.length = round(schedule.crop_seconds * RATE / STRIDE)
 
     def draw(self) -> Crops:
-        which, where = torch.rand(2, self.batch, device=self.features.device)
+        which = torch.rand(self.batch, device=self.features.device)
         clips = torch.searchsorted(self.bounds, which.double(), right=True)
-        clips = clips.clamp(max=len(self.bounds) - 1)
-        spare = (self.features.lengths[clips] - self.length).clamp(min=0)
-        return Crops.at(self.features, clips, (where * (spare + 1)).long(), self.length)
+        return Crops.somewhere(self.features, clips.clamp(max=len(self.bounds) - 1), self.length)
 
 
 def held_out(features: Features, schedule: Schedule) -> Tensor:

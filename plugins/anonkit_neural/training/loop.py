@@ -152,7 +152,7 @@ def fit(
             step()
             state.step += 1
             state.seconds += time.monotonic() - began
-            bar.update(row, completed=progress)
+            bar.update(row, completed=_progress(schedule, state))
             if state.step % schedule.checkpoint_every == 0 or _progress(schedule, state) >= 1:
                 losses = learner.validate(validation)
                 if not all(map(math.isfinite, losses.values())):
@@ -168,4 +168,5 @@ def fit(
                 state.save()
     save_weights(weights, kind, recipe, task.shipped(learner.average))
     task.network = learner.average
+    torch.backends.cudnn.benchmark = False
     return weights

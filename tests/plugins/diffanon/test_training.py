@@ -13,8 +13,13 @@ from anonkit_neural.training import features, loop
 from anonkit_neural.vocoder.recipe import VocoderTrainer
 
 SMALL = {"width": 32, "depth": 1}
+STEADYING = {
+    "pairs": 8,
+    "weight": 1.5,
+    "schedule": {"steps": 30, "batch": 4, "crop_seconds": 1, "learning_rate": 0.005},
+}
 TOYS = {
-    DiffAnonTrainer: {"views": 2, "perceptual_weight": 0}
+    DiffAnonTrainer: {"views": 2, "perceptual_weight": 0, "steadying": STEADYING}
     | dict.fromkeys(["content", "trunk", "pitch_denoiser", "mel_denoiser"], SMALL),
     VocoderTrainer: {"network": SMALL, "critic_width": 2},
 }
