@@ -46,14 +46,15 @@ def drop_conditions(count: int, device: torch.device) -> tuple[Tensor, Tensor]:
 def guidance(w_pro: float, w_spk: float) -> dict[Branch, float]:
     """Weights of the passes whose sum is the guided prediction; passes of weight 0 are left out.
 
-    With f(prosody, speaker) and the pseudo-speaker s, `w_pro` moves from the speaker-guided
-    prediction (1 + w_spk) * f(0, s) - w_spk * f(0, 0) to f(p, s). Speaker guidance fades out on the
-    way, because it pushes against emotion along with the source's voice.
+    With f(prosody, speaker) and the pseudo-speaker s, the prediction is
+    f(0, s) + w_pro * (f(p, s) - f(0, s)) + push * (f(0, s) - f(0, 0)).
+    The push fades as `w_pro` rises, because it works against emotion along with the source's voice.
     """
+    push = w_spk * (1 - w_pro) ** 2
     weights = {
         Branch(prosody=True, speaker=True): w_pro,
-        Branch(prosody=False, speaker=True): (1 - w_pro) * (1 + w_spk),
-        Branch(prosody=False, speaker=False): (w_pro - 1) * w_spk,
+        Branch(prosody=False, speaker=True): 1 - w_pro + push,
+        Branch(prosody=False, speaker=False): -push,
     }
     return {branch: weight for branch, weight in weights.items() if weight}
 

@@ -26,14 +26,14 @@ class DiffAnonOptions(anonkit.Options):
         "0 hides the speaker best, 1 keeps the most emotion.",
     )
     w_spk: float = Field(
-        default=1,
+        default=1.5,
         ge=0,
         le=5,
         description="Push toward the pseudo-voice and away from the source's, at some cost in "
         "clarity and emotion. It fades out as --w-pro nears 1.",
     )
     steps: int = Field(
-        default=3, ge=1, le=1000, description="Sampling steps. Time grows with them."
+        default=2, ge=1, le=1000, description="Sampling steps. Time grows with them."
     )
     checkpoint: Path | None = Field(
         default=None,

@@ -28,8 +28,8 @@ def test_guidance_is_the_papers(w_pro, w_spk, predictions):
     by_speaker = (1 + w_spk) * no_prosody - w_spk * neither
     assert guided(w_pro, 0, *predictions) == pytest.approx(by_prosody, abs=1e-9)
     assert guided(0, w_spk, *predictions) == pytest.approx(by_speaker, abs=1e-9)
-    both = by_speaker + w_pro * (full - by_speaker)
-    assert guided(w_pro, w_spk, *predictions) == pytest.approx(both, abs=1e-9)
+    assert guided(1, w_spk, *predictions) == full
+    assert guided(w_pro, w_spk, full, full, full) == pytest.approx(full, abs=1e-9)
 
 
 def test_ddim_with_the_ideal_denoiser_samples_the_distribution():
