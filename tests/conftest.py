@@ -1,3 +1,4 @@
+import os
 from itertools import count
 from types import SimpleNamespace
 
@@ -8,6 +9,8 @@ from hypothesis import HealthCheck, settings
 import anonkit
 from anonkit import defaults
 from anonkit.cli.main import invoke
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(
     "quick",

@@ -11,7 +11,7 @@ emotions: [ang, hap, sad]
 perceptual_weight: 0.5
 pool: 64
 schedule:
-  steps: 30000
+  steps: 25324
   batch: 96
   crop_seconds: 2.56
   learning_rate: 0.0015

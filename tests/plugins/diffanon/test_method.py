@@ -1,9 +1,10 @@
-"""The shipped weights, on the bundled sample."""
+"""The shipped weights, on the bundled synthetic speech."""
 
 import os
 import socket
 import subprocess
 import sys
+from importlib import resources
 
 import jiwer
 import numpy as np
@@ -16,7 +17,8 @@ import transformers
 import anonkit
 from anonkit_diffanon import converter
 from anonkit_diffanon.method import SHIPPED
-from anonkit_neural import analysis, spectra
+from anonkit_evaluators.speakers import load_speaker_model
+from anonkit_neural import analysis
 from anonkit_neural.pitch import track_pitch
 from anonkit_neural.vocoder import recipe as vocoder
 
@@ -42,6 +44,29 @@ def test_the_words_survive(command, sample_path, sample_text, tmp_path, monkeypa
     listener = transformers.pipeline("automatic-speech-recognition", "facebook/wav2vec2-base-960h")
     said = jiwer.RemovePunctuation()(sample_text.upper())
     assert jiwer.cer(said, listener(made)["text"]) < 0.08
+
+
+def test_the_voice_changes(pipeline):
+    judge = load_speaker_model("builtin", "cpu")
+
+    def voiceprint(samples):
+        vector = judge.embed(judge.describe(samples))
+        return vector / np.linalg.norm(vector)
+
+    before, after, strangers = [], [], []
+    demo = resources.files("anonkit.bench") / "demo" / "audio"
+    voices = sorted(path.name.partition("-")[0] for path in demo.glob("*-enrol0.opus"))[::2]
+    takes = [
+        [anonkit.read_audio(demo / f"{v}-enrol{i}.opus", 16000) for i in (0, 1)] for v in voices
+    ]
+    enrolled = np.stack([voiceprint(first) for first, _ in takes])
+    for i, (_, second) in enumerate(takes):
+        scores = enrolled @ voiceprint(second)
+        before.append(scores[i])
+        strangers.append(np.delete(scores, i).mean())
+        after.append(enrolled[i] @ voiceprint(pipeline.anonymize(second, 16000)))
+    assert np.mean(before) - np.mean(strangers) > 0.2
+    assert np.mean(after) - np.mean(strangers) < 0.25 * (np.mean(before) - np.mean(strangers))
 
 
 def test_more_prosody_guidance_keeps_more_intonation(speech):
@@ -93,10 +118,9 @@ def test_a_pause_stays_quiet(pipeline, speech):
     assert made[40000:88000].std() < 0.01 * made[:32000].std()
 
 
-def test_noise_does_not_become_a_voice(pipeline):
+def test_noise_comes_out_too_faint_to_be_babble(pipeline):
     made = pipeline.anonymize(np.random.default_rng(0).normal(0, 0.02, 48000), 16000)
-    assert track_pitch(spectra.normalize(torch.from_numpy(made)[None])).voiced.mean() < 0.05
-    assert made.std() < 0.01
+    assert np.abs(made).max() < 0.005
 
 
 def test_once_the_model_is_cached_the_network_is_not_used(pipeline, speech, monkeypatch):

@@ -4,7 +4,7 @@ spectral_weight: 15
 matching_weight: 2
 rebuilt_share: 0.5
 schedule:
-  steps: 30000
+  steps: 11646
   batch: 32
   crop_seconds: 0.8
   learning_rate: 0.0008
