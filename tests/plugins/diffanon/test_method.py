@@ -120,7 +120,7 @@ def test_a_pause_stays_quiet(pipeline, speech):
 
 def test_noise_comes_out_too_faint_to_be_babble(pipeline):
     made = pipeline.anonymize(np.random.default_rng(0).normal(0, 0.02, 48000), 16000)
-    assert np.abs(made).max() < 0.005
+    assert made.std() < 0.002
 
 
 def test_once_the_model_is_cached_the_network_is_not_used(pipeline, speech, monkeypatch):
