@@ -3,12 +3,11 @@
 from typing import NamedTuple
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from anonkit_neural.analysis import weighted_moments
-from anonkit_neural.training.crops import Crops, has_emotion
-from anonkit_neural.training.features import Features, batches
+from anonkit_neural.training.crops import has_emotion, whole_clips
+from anonkit_neural.training.features import Features
 
 _RIDGE = 0.03
 _ENOUGH_STEPS = 3000
@@ -25,10 +24,8 @@ class ClipStatistics(NamedTuple):
 
 def clip_statistics(features: Features) -> ClipStatistics:
     table = torch.zeros(len(features.clips), 5, device=features.device)
-    lengths = features.lengths.tolist()
-    for group in batches(lengths, features.device):
-        clips = torch.tensor(group, device=features.device)
-        crops = Crops.at(features, clips, torch.zeros_like(clips), lengths[group[0]])
+    for crops in whole_clips(features, "Describing speakers"):
+        clips = crops.clips
         mel, pitch = crops.frames("mel"), crops.frames("pitch")
         inside = torch.arange(mel.shape[1], device=mel.device) < 2 * features.lengths[clips, None]
         voiced = ((pitch[..., 1] > 0) & inside) + 1e-6
@@ -69,11 +66,8 @@ def fit_manner_map(
     inputs = (inputs - mean) / spread
     covariance = inputs.T @ inputs / len(inputs) + _RIDGE * torch.eye(inputs.shape[1])
     slopes = torch.linalg.solve(covariance, inputs.T @ targets / len(inputs)) / spread[:, None]
-    return (
-        F.pad(slopes, (0, 0, 0, 1))
-        .index_put((torch.tensor(-1),), targets.mean(0) - mean @ slopes)
-        .float()
-    )
+    intercept = targets.mean(0) - mean @ slopes
+    return torch.cat([slopes, intercept[None]]).float()
 
 
 def choose_pool(features: Features, statistics: ClipStatistics, size: int) -> Tensor:

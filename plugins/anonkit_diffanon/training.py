@@ -23,8 +23,8 @@ from anonkit_diffanon.student import Student
 from anonkit_neural import spectra, whisper
 from anonkit_neural.devices import find_device, mixed_precision
 from anonkit_neural.pitch import Pitch
-from anonkit_neural.training.crops import Crops
-from anonkit_neural.training.features import Features, batches, extract_features, save_rebuilt
+from anonkit_neural.training.crops import Crops, whole_clips
+from anonkit_neural.training.features import Features, extract_features, save_rebuilt
 from anonkit_neural.training.loop import Losses, Task, fit
 
 _PROSODY_NOISE = 0.1
@@ -96,13 +96,9 @@ def rebuild(student: Student, features: Features) -> Tensor:
     """The corpus's mel frames as the network generates them, given each clip's own pitch."""
     rebuilt = torch.empty_like(features.arrays["mel"])
     options = DiffAnonOptions(w_pro=1)
-    lengths = features.lengths.tolist()
-    for group in batches(lengths, features.device):
-        clips = torch.tensor(group, device=features.device)
-        zeros = torch.zeros_like(clips)
-        crops = Crops.at(features, clips, zeros, lengths[group[0]])
+    for crops in whole_clips(features, "Rebuilding frames"):
         with mixed_precision(features.device):
-            content, prosody, speaker = student.listen(crops, zeros)
+            content, prosody, speaker = student.listen(crops, torch.zeros_like(crops.clips))
             sampler = Sampler(student.network, options, content, speaker)
             noise = torch.randn_like(crops.frames("mel"))
             mel = sampler.mel(prosody, Pitch.from_channels(crops.frames("pitch")), noise)

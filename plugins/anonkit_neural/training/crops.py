@@ -1,14 +1,17 @@
 """Random stretches of a corpus, drawn on the training device, and the validation split."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
+from rich.console import Console
+from rich.progress import track
 from torch import Tensor
 
 from anonkit import AnonkitError
 from anonkit_neural.settings import Schedule
 from anonkit_neural.spectra import RATE, STRIDE
-from anonkit_neural.training.features import Features
+from anonkit_neural.training.features import Features, batches
 
 
 @dataclass(frozen=True)
@@ -32,6 +35,15 @@ class Crops:
 
     def frames(self, name: str) -> Tensor:
         return self.features.arrays[name][self.steps].flatten(1, 2).float()
+
+
+def whole_clips(features: Features, label: str) -> Iterator[Crops]:
+    """Every clip from its start to its end, in batches, behind a progress bar."""
+    lengths = features.lengths.tolist()
+    groups = list(batches(lengths, features.device))
+    for group in track(groups, label, console=Console(stderr=True)):
+        clips = torch.tensor(group, device=features.device)
+        yield Crops.at(features, clips, torch.zeros_like(clips), lengths[group[0]])
 
 
 class CropSampler:
