@@ -10,8 +10,6 @@ import dataclasses
 
 import torch
 import torch.nn.functional as F
-from rich.console import Console
-from rich.progress import track
 from torch import Tensor, nn
 
 from anonkit_diffanon.method import DiffAnonOptions
@@ -24,6 +22,7 @@ from anonkit_neural.devices import mixed_precision
 from anonkit_neural.training.crops import Crops
 from anonkit_neural.training.features import Features
 from anonkit_neural.training.loop import Losses, Task
+from anonkit_neural.training.progress import with_progress
 from anonkit_neural.vocoder.network import load_vocoder
 from anonkit_neural.vocoder.recipe import SHIPPED
 
@@ -66,7 +65,7 @@ def make_pairs(
     torch.manual_seed(settings.schedule.seed)
     chosen = torch.multinomial(features.lengths.float() * features.is_speech, settings.pairs, True)
     parts: dict[str, list[Tensor]] = {"real": [], "converted": [], "code": []}
-    for clips in track(torch.split(chosen, _BATCH), "Converting", console=Console(stderr=True)):
+    for clips in with_progress(torch.split(chosen, _BATCH), "Converting"):
         crops = Crops.somewhere(features, clips, _PAIR_STEPS)
         view = torch.randint_like(clips, features.arrays["content"].shape[1])
         real = features.arrays["content"][crops.steps, view[:, None]]

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import torch
-from rich.console import Console
-from rich.progress import track
 from torch import Tensor
 
 from anonkit import AnonkitError
 from anonkit_neural.settings import Schedule
 from anonkit_neural.spectra import RATE, STRIDE
 from anonkit_neural.training.features import Features, batches
+from anonkit_neural.training.progress import with_progress
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def whole_clips(features: Features, label: str) -> Iterator[Crops]:
     """Every clip from its start to its end, in batches, behind a progress bar."""
     lengths = features.lengths.tolist()
     groups = list(batches(lengths, features.device))
-    for group in track(groups, label, console=Console(stderr=True)):
+    for group in with_progress(groups, label):
         clips = torch.tensor(group, device=features.device)
         yield Crops.at(features, clips, torch.zeros_like(clips), lengths[group[0]])
 

@@ -14,8 +14,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from numpy.typing import NDArray
-from rich.console import Console
-from rich.progress import track
 from torch import Tensor
 
 import anonkit
@@ -26,6 +24,7 @@ from anonkit_neural.pitch import track_pitch
 from anonkit_neural.settings import HubModel
 from anonkit_neural.spectra import RATE, STRIDE
 from anonkit_neural.training import perturb
+from anonkit_neural.training.progress import with_progress
 
 _VERSION = 1
 _LONGEST = 20 * RATE
@@ -156,7 +155,7 @@ def _extract(
 
     marks = cache / "done"
     done = np.memmap(marks, bool, "r+" if marks.exists() else "w+", shape=len(clips))
-    for group in track(groups, "Extracting features", console=Console(stderr=True)):
+    for group in with_progress(groups, "Extracting features"):
         if done[group].all():
             continue
         torch.manual_seed(group[0])
