@@ -17,14 +17,14 @@ _RTTM_TURN = re.compile(
     re.IGNORECASE,
 )
 _RTTM_OTHER = re.compile(
-    r"(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-LEX|NON-SPEECH|FILLER|EDIT|IP|SU|CB|A/P) "
+    r"(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-(LEX|SPEECH)|FILLER|EDIT|IP|SU|CB|A/P) "
 )
 _SPANS = [
     re.compile(rf'"?(?P<start>{time})"?(?:{between})"?(?P<end>{time})"?(?:{after}(?P<label>.*))?')
     for time, between, after in (
         (_TIME, r" ?(?:[;|\u2013\u2014-]|-->|to) ?| ", r"(?: ?[;|] ?|,? )"),
         # Where commas part the cells, none is a decimal mark.
-        (_TIME.replace(",", ""), " ?, ?", "(?: ?, ?| )"),
+        (_TIME.replace("[.,]", r"\."), " ?, ?", "(?: ?, ?| )"),
     )
 ]
 _HEADER = re.compile(r"\W*(start|begin|from)\D*?[\W_](end|stop|to)(?![a-z])\D*", re.IGNORECASE)
