@@ -12,7 +12,7 @@ import pluggy
 from anonkit.errors import AnonkitError, describe
 
 if TYPE_CHECKING:
-    from anonkit.interfaces import Anonymizer, Trainer
+    from anonkit.interfaces import Anonymizer, Listener, Trainer
 
 hookimpl = pluggy.HookimplMarker("anonkit")
 hookspec = pluggy.HookspecMarker("anonkit")
@@ -21,6 +21,7 @@ KINDS = {
     "method": "anonkit_anonymizers",
     "evaluator": "anonkit_evaluators",
     "trainer": "anonkit_trainers",
+    "listener": "anonkit_listeners",
 }
 """Each kind of class that a plugin can offer, and the hook that returns it."""
 
@@ -41,6 +42,11 @@ class Hooks:
     @hookspec
     def anonkit_trainers(self) -> list[type[Trainer[Any]]]:
         """Return `Trainer` subclasses."""
+        raise NotImplementedError
+
+    @hookspec
+    def anonkit_listeners(self) -> list[type[Listener[Any]]]:
+        """Return `Listener` subclasses."""
         raise NotImplementedError
 
 

@@ -1,0 +1,89 @@
+"""The `command` method: another environment's program, run on batches of files."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import shlex
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, NewType
+
+from pydantic import Field, field_validator
+
+import anonkit
+
+if TYPE_CHECKING:
+    import numpy as np
+
+Arguments = NewType("Arguments", tuple[str, ...])
+
+
+class CommandOptions(anonkit.Options):
+    program: Arguments = Field(
+        coerce_numbers_to_str=True,
+        description="A program and its arguments, quoted as for a shell, though none is used. It "
+        "reads the WAV files in the folder {input}, and writes the same names to {output}. The "
+        "file {seeds} gives each name a number to pick its voice with.",
+    )
+    revision: str = Field(
+        default="1",
+        coerce_numbers_to_str=True,
+        description="Change it when the program's libraries or weights change, so that earlier "
+        "output is not reused. Files among the arguments are watched anyway.",
+    )
+
+    @field_validator("program", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
+            raise ValueError('in YAML, "{input}" and the like need quotes')
+        return shlex.split(value) if isinstance(value, str) else value
+
+    @field_validator("program")
+    @classmethod
+    def _has_folders(cls, value: Arguments) -> Arguments:
+        for name in ("{input}", "{output}"):
+            if not any(name in argument for argument in value[1:]):
+                raise ValueError(f"the arguments must include {name}")
+        return value
+
+
+class Command(anonkit.Anonymizer[CommandOptions]):
+    """Runs a program of yours, such as a research system with its own torch."""
+
+    name = "command"
+    options_class = CommandOptions
+
+    def __init__(self, options: CommandOptions) -> None:
+        from anonkit_command.batches import Batches
+        from anonkit_command.program import Program
+
+        super().__init__(options)
+        first, *arguments = options.program
+        if not (executable := shutil.which(Path(first).expanduser())):
+            raise anonkit.AnonkitError(f"{first}: no such program, or it may not be executed")
+        self._batches = Batches(Program([executable, *arguments], self.sample_rate).run)
+        self._version = _digest([executable, *arguments])
+
+    @property
+    def version(self) -> str:
+        return self._version
+
+    def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
+        return self._batches.submit(samples, int(rng.integers(2**63)))
+
+
+def _digest(arguments: list[str]) -> str:
+    """Name the content of the files among the arguments, `--weights=FILE` included."""
+    total = hashlib.sha256()
+    for name in (part for each in arguments for part in (each, each.partition("=")[2])):
+        if os.path.isfile(name):  # noqa: PTH113, as Path's raises if an argument is very long
+            with Path(name).open("rb") as file:
+                total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()[:16]
+
+
+@anonkit.hookimpl
+def anonkit_anonymizers() -> list[type[Command]]:
+    return [Command]
