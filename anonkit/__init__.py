@@ -22,6 +22,9 @@ if TYPE_CHECKING:
     from anonkit.interfaces import Trainer as Trainer
     from anonkit.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
+    from anonkit.turns import Turn as Turn
+    from anonkit.turns import read_turns as read_turns
+    from anonkit.turns import write_turns as write_turns
 
 _MODULES = {
     "AnonkitError": "errors",
@@ -32,13 +35,16 @@ _MODULES = {
     "Pipeline": "pipeline",
     "Samples": "interfaces",
     "Trainer": "interfaces",
+    "Turn": "turns",
     "Utterance": "corpus",
     "anonymize": "api",
     "atomic_path": "files",
     "hookimpl": "registry",
     "read_audio": "audio",
     "read_corpus": "corpus",
+    "read_turns": "turns",
     "run": "api",
+    "write_turns": "turns",
 }
 
 if not TYPE_CHECKING:

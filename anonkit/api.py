@@ -7,26 +7,46 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from anonkit import defaults
+from anonkit.batch import Result, carry_out
 from anonkit.errors import AnonkitError
 from anonkit.interfaces import Samples
-from anonkit.pipeline import Pipeline
-from anonkit.plan import Result, make_plan
+from anonkit.label_files import Mute, Turns
+from anonkit.pipeline import Pipeline, Setup
+from anonkit.plan import make_plan
+from anonkit.scene import Channels, Span
+from anonkit.turns import Turn
+from anonkit.voices import Voices
 
 
 def anonymize(
-    samples: ArrayLike, rate: int, method: str = defaults.METHOD, **settings: Any
+    samples: ArrayLike,
+    rate: int,
+    method: str = defaults.METHOD,
+    *,
+    turns: Iterable[Turn] = (),
+    mute: Iterable[Span] = (),
+    channels: Channels = "mix",
+    **settings: Any,
 ) -> Samples:
-    """Return mono samples of the same length and rate, in a pseudo-voice.
+    """Return samples of the same length and rate in pseudo-voices, mono unless split.
 
     `settings` are `voices`, `key`, `workers` and the method's own options.
     """
-    return Pipeline(method, **settings).anonymize(samples, rate)
+    pipeline = Pipeline(method, **settings)
+    return pipeline.anonymize(samples, rate, turns=turns, mute=mute, channels=channels)
 
 
 def run(
     inputs: str | Path | Iterable[str | Path],
     output: str | Path | None = None,
     method: str | Pipeline = defaults.METHOD,
+    *,
+    format: str | None = None,
+    turns: Turns | None = None,
+    mute: Mute = (),
+    channels: Channels = "mix",
+    force: bool = False,
+    ray: str | None = None,
     **settings: Any,
 ) -> Result:
     """Anonymize files, folders or Kaldi directories, as `anonkit run` does.
@@ -34,11 +54,19 @@ def run(
     `settings` are as for `anonymize`. Raises if no file could be done; when only some fail, they
     are in the result's `failures`.
     """
-    paths = [inputs] if isinstance(inputs, str | Path) else inputs
-    plan = make_plan([Path(path) for path in paths], None if output is None else Path(output))
-    if isinstance(method, Pipeline) and settings:
+    paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
+    plan = make_plan(paths, None if output is None else Path(output), format)
+    plan.add_scenes(turns, mute, channels)
+    worker: Pipeline | Setup
+    if isinstance(method, str):
+        voices = Voices(settings.pop("voices", "auto"), settings.pop("key", None))
+        workers = settings.pop("workers", None)
+        worker = Setup.of(method, settings, voices, workers)
+    elif settings or ray:
         raise AnonkitError("settings go with a method's name, not with a pipeline")
-    result = plan.carry_out(Pipeline(method, **settings) if isinstance(method, str) else method)
+    else:
+        worker = method
+    result = carry_out(plan, worker, force=force, ray=ray)
     if not result.written:
         raise AnonkitError(next(iter(result.failures.values())))
     return result

@@ -30,7 +30,7 @@ def convert(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples:
         return np.zeros_like(clip)
     try:
         made = np.asarray(method.anonymize(clip.copy(), np.random.default_rng(seed)), np.float32)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise AnonkitError(f"{method.name} failed: {describe(error)}") from error
     if made.shape != clip.shape:
         raise AnonkitError(f"{method.name} returned shape {made.shape} for {len(clip)} samples")

@@ -1,30 +1,41 @@
 """Recordings in, anonymized recordings out: decode, split, anonymize, join, encode."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import CancelledError, ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
+from dataclasses import dataclass, field
+from importlib.metadata import version
 from pathlib import Path
 from threading import Event
-from typing import Any
+from typing import Any, Self, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from anonkit.audio import Recording
-from anonkit.audio.clips import join, split
+from anonkit.audio.clips import join, split_at
+from anonkit.audio.decode import decode
 from anonkit.audio.encode import write_audio
+from anonkit.audio.formats import format_for
 from anonkit.audio.level import comfortable_gain
 from anonkit.audio.resample import resample
+from anonkit.audio.streams import mute, side_by_side
 from anonkit.errors import AnonkitError, describe
 from anonkit.guard import convert, start
-from anonkit.interfaces import Anonymizer, Samples
+from anonkit.interfaces import Anonymizer, Options, Samples
 from anonkit.parallel import default_workers, map_ahead
 from anonkit.registry import plugins
+from anonkit.scene import Channels, Scene, Span
 from anonkit.settings import validate
+from anonkit.turns import Turn
 from anonkit.voices import Scope, Voices
+
+T = TypeVar("T")
 
 Progress = Callable[[float], None]
 """Told, from any thread, of each further fraction of a file that is done."""
+
+_MOST_DEFAULT_WORKERS = 8
+"""Each thread of a neural method holds a clip's tensors, and a run should fit in 2 GB."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,38 @@ class Job:
     target: Path
     speaker: str | None = None
     rate: int | None = None
+    scene: Scene = field(default=Scene(), hash=False)
+
+
+Outcome: TypeAlias = tuple[Job, str | None]
+"""A job that has ended, and the cause if it failed."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    """What any process needs to make the same pipeline. It includes the secret of the voices."""
+
+    method: type[Anonymizer[Any]]
+    options: Options
+    voices: Voices
+    workers: int | None = None
+
+    @classmethod
+    def of(
+        cls,
+        method: str,
+        options: Mapping[str, object],
+        voices: Voices,
+        workers: int | None = None,
+        spell: Callable[[str], str] = str,
+    ) -> Self:
+        """Check a method's name and options, without loading it."""
+        found = plugins().find("method", method)
+        checked = validate(found.options_class, options, method, spell)
+        return cls(found, checked, voices, _checked(workers))
+
+    def load(self) -> "Pipeline":
+        return Pipeline(start(self.method, self.options), voices=self.voices, workers=self.workers)
 
 
 class Pipeline:
@@ -47,98 +90,139 @@ class Pipeline:
         self,
         method: str | Anonymizer[Any],
         *,
-        voices: Scope = "utterance",
+        voices: Scope | Voices = "auto",
         key: str | None = None,
         workers: int | None = None,
         **options: object,
     ) -> None:
-        self.voices = Voices(voices, key)
-        self.workers = default_workers() if workers is None else workers
-        if self.workers < 1:
-            raise AnonkitError(f"workers must be at least 1, not {workers}")
+        self.voices = voices if isinstance(voices, Voices) else Voices(voices, key)
+        self.workers = _checked(workers) or min(default_workers(), _MOST_DEFAULT_WORKERS)
         if isinstance(method, str):
-            cls = plugins().find("method", method)
-            self.method = start(cls, validate(cls.options_class, options, method))
+            setup = Setup.of(method, options, self.voices)
+            self.method = start(setup.method, setup.options)
         elif options:
             raise AnonkitError("options go with a method's name, not with a loaded method")
         else:
             self.method = method
         self._clip_pool = ThreadPoolExecutor(self.workers)
-        self._open_files: set[Job] = set()
+        self._open_streams: set[object] = set()
 
-    def anonymize(self, samples: ArrayLike, rate: int, speaker: str | None = None) -> Samples:
-        """Return mono samples of the same length and rate, in a pseudo-voice."""
+    @property
+    def recipe(self) -> str:
+        """Everything about the method that its output depends on."""
+        method = self.method
+        return repr([version("anonkit"), method.name, method.version, dict(method.options)])
+
+    def anonymize(
+        self,
+        samples: ArrayLike,
+        rate: int,
+        speaker: str | None = None,
+        *,
+        turns: Iterable[Turn] = (),
+        mute: Iterable[Span] = (),
+        channels: Channels = "mix",
+    ) -> Samples:
+        """Return samples of the same length and rate in pseudo-voices, mono unless split."""
+        scene = Scene.of(turns, mute, channels)
+        self.voices.require_speaker(scene.knows_speakers(speaker), "the recording")
         recording = Recording.from_array(samples, rate)
-        return np.concatenate(list(self._stream(recording, speaker, rate)))
+        return np.concatenate(list(self._render(recording, speaker, scene, rate)))
 
     def process(self, jobs: Sequence[Job], progress: Progress = lambda _: None) -> dict[Job, str]:
         """Do every job that can be done, and return the others with the cause of each failure."""
-        for job in jobs:
-            self.voices.require_speaker(job.speaker, job.source)
-        _protect_sources(jobs)
+        causes = dict(self.outcomes(jobs, progress))
+        return {job: cause for job in jobs if (cause := causes[job])}
+
+    def outcomes(self, jobs: Sequence[Job], progress: Progress) -> Generator[Outcome, None, None]:
+        """Yield each job as it ends. Closing the generator abandons the unfinished ones."""
         stop = Event()
         pool = ThreadPoolExecutor(self.workers)
         try:
-            causes = list(pool.map(lambda job: self._attempt(job, progress, stop), jobs))
+            tasks = {pool.submit(self.attempt, job, progress, stop): job for job in jobs}
+            for task in as_completed(tasks):
+                yield tasks.pop(task), task.result()
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
-        return {job: cause for job, cause in zip(jobs, causes, strict=True) if cause}
 
-    def _attempt(self, job: Job, progress: Progress, stop: Event) -> str | None:
+    def attempt(self, job: Job, progress: Progress, stop: Event) -> str | None:
+        """Do one job, and return the cause if it fails."""
         done = 0.0
 
-        def watched(recording: Recording, rate: int) -> Iterator[Samples]:
+        def watched(blocks: Iterable[Samples], length: int) -> Iterator[Samples]:
             nonlocal done
-            for block in self._stream(recording, job.speaker, rate):
-                if stop.is_set():
-                    raise CancelledError
-                done += (share := len(block) / recording.length_at(rate))
+            for block in _until(stop, blocks):
+                done += (share := len(block) / length)
                 progress(share)
                 yield block
 
-        self._open_files.add(job)
         try:
-            recording = Recording.from_file(job.source)
-            rate = job.rate or recording.rate
-            write_audio(job.target, watched(recording, rate), rate)
+            recording = Recording(str(job.source), lambda: _until(stop, decode(job.source)))
+            rate = format_for(job.target).rate_for(job.rate or recording.rate)
+            blocks = self._render(recording, job.speaker, job.scene, rate)
+            channels = recording.channels if job.scene.split else 1
+            write_audio(
+                job.target, watched(blocks, recording.length_at(rate)), rate, channels, job.source
+            )
         except Exception as error:
             return f"{job.source}: {describe(error).removeprefix(f'{job.source}: ')}"
         finally:
-            self._open_files.discard(job)
             progress(1 - done)
         return None
 
-    def _stream(self, recording: Recording, speaker: str | None, rate: int) -> Iterator[Samples]:
+    def _render(
+        self, recording: Recording, speaker: str | None, scene: Scene, rate: int
+    ) -> Iterator[Samples]:
+        seconds = recording.length / recording.rate
+        scene.check(seconds, recording.channels)
+        if scene.split:
+            names = scene.channel_names or [None] * recording.channels
+            return side_by_side(
+                [
+                    self._stream(recording.channel(index), [(0.0, name)], scene.mute, rate)
+                    for index, name in enumerate(names)
+                ]
+            )
+        whole = [(0.0, speaker if self.voices.scope == "speaker" else None)]
+        stretches = scene.stretches(seconds) if scene.turns else whole
+        return self._stream(recording, stretches, scene.mute, rate)
+
+    def _stream(
+        self,
+        recording: Recording,
+        stretches: Sequence[tuple[float, str | None]],
+        spans: Sequence[Span],
+        rate: int,
+    ) -> Iterator[Samples]:
         method, inner = self.method, self.method.sample_rate
-        seed = self.voices.seed(method.name, recording.fingerprint, speaker)
+        seeds = [self.voices.seed(method.name, recording.fingerprint, who) for _, who in stretches]
         gain = np.float32(comfortable_gain(recording.level))
-        clips = split(recording.blocks(inner), inner, method.longest_clip)
+        # Muted before the method too, which could otherwise smear a word beyond its span.
+        heard = mute(recording.blocks(inner), inner, spans)
         made = map_ahead(
             self._clip_pool,
-            lambda clip: convert(method, clip * gain, seed),
-            clips,
-            ahead=lambda: 2 * self.workers // max(1, len(self._open_files)),
+            lambda clip: convert(method, clip[1] * gain, seeds[clip[0]]),
+            split_at(heard, inner, method.longest_clip, [at for at, _ in stretches[1:]]),
+            ahead=lambda: 2 * self.workers // max(1, len(self._open_streams)),
         )
-        for block in resample(join(made, inner), inner, rate, recording.length_at(rate)):
-            yield block.clip(-0.999, 0.999)
+        self._open_streams.add(recording)
+        try:
+            blocks = resample(join(made, inner), inner, rate, recording.length_at(rate))
+            for block in mute(blocks, rate, spans):
+                yield block.clip(-0.999, 0.999)
+        finally:
+            self._open_streams.discard(recording)
 
 
-def _protect_sources(jobs: Sequence[Job]) -> None:
-    """Refuse jobs that would write over a source or over each other, on any file system."""
-    sources = {_identity(job.source) for job in jobs} - {None}
-    claimed: dict[str, Job] = {}
-    for job in jobs:
-        if _identity(job.target) in sources:
-            raise AnonkitError(f"{job.target}: is an input, and inputs are never overwritten")
-        first = claimed.setdefault(str(job.target.absolute()).casefold(), job)
-        if first is not job:
-            raise AnonkitError(f"{first.source} and {job.source} would both become {job.target}")
+def _checked(workers: int | None) -> int | None:
+    if workers is not None and workers < 1:
+        raise AnonkitError(f"workers must be at least 1, not {workers}")
+    return workers
 
 
-def _identity(path: Path) -> tuple[int, int] | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+def _until(stop: Event, items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        if stop.is_set():
+            raise CancelledError
+        yield item

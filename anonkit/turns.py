@@ -45,9 +45,9 @@ class Turn:
             raise AnonkitError(f"{self.start} s to {self.end} s is not a stretch of a recording")
 
 
-def read_turns(path: str | Path) -> list[Turn]:
+def read_turns(path: str | Path, named: bool = True) -> list[Turn]:
     """Return the turns in an RTTM file or in Audacity labels, which must be of one recording."""
-    by_recording = read_labels(Path(path), named=True)
+    by_recording = read_labels(Path(path), named)
     if len(by_recording) > 1:
         raise AnonkitError(f"{path}: has turns of {len(by_recording)} recordings, not of one")
     return next(iter(by_recording.values()), [])
@@ -72,7 +72,7 @@ def read_labels(path: Path, named: bool) -> dict[str, list[Turn]]:
 
 def parse_span(text: str) -> Turn:
     """Read a start, an end and perhaps a label, such as `12.5 14 Ann` or `1:02-1:04.5`."""
-    match = next(filter(None, (span.fullmatch(_tidy(text)) for span in _SPANS)), None)
+    match = next(filter(None, (span.fullmatch(tidy(text)) for span in _SPANS)), None)
     if not match:
         raise AnonkitError("expected a start and an end, as in '12.5 14' or '1:02-1:04.5'")
     start, end = _seconds(match["start"]), _seconds(match["end"])
@@ -90,23 +90,24 @@ def write_turns(path: str | Path, turns: Iterable[Turn], recording: str) -> None
             for turn in turns
         ]
     else:
-        lines = [f"{turn.start:.6f}\t{turn.end:.6f}\t{_tidy(turn.speaker)}\n" for turn in turns]
+        lines = [f"{turn.start:.6f}\t{turn.end:.6f}\t{tidy(turn.speaker)}\n" for turn in turns]
     with atomic_path(path) as partial:
         partial.write_text("".join(lines), encoding="utf-8", errors="replace", newline="\n")
 
 
 def rttm_name(name: str) -> str:
     """Return a name as one field of RTTM."""
-    return _tidy(name).replace(" ", "_")
+    return tidy(name).replace(" ", "_")
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
+    """Make text that looks the same compare the same."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:
     for number, raw in enumerate(read_text(path).split("\n"), 1):
-        line = _tidy(raw)
+        line = tidy(raw)
         if not (_NOTHING.fullmatch(line) or _HEADER.fullmatch(line) or _RTTM_OTHER.match(line)):
             yield number, line
 

@@ -28,6 +28,11 @@ def no_key_from_the_environment(monkeypatch):
     monkeypatch.delenv("ANONKIT_KEY", raising=False)
 
 
+@pytest.fixture(autouse=True)
+def no_record_of_earlier_runs(monkeypatch, tmp_path_factory):
+    monkeypatch.setenv("ANONKIT_STATE", str(tmp_path_factory.mktemp("state")))
+
+
 @pytest.fixture(scope="session")
 def sample_path():
     """The bundled sample: a few seconds of synthesized speech at 16 kHz."""

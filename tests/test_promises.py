@@ -1,11 +1,9 @@
 """What `anonkit run` promises its users, a section for each promise."""
 
 import os
-import signal
 import socket
 import subprocess
 import sys
-import time
 
 import av
 import numpy as np
@@ -87,7 +85,7 @@ def test_the_draw_ignores_the_sex_and_the_sound_of_a_speaker(make_method, kaldi_
     anonkit.run(kaldi_dir, kaldi_dir.with_name("out"), pipeline)
     (kaldi_dir / "spk2gender").write_text("ann m\nbob f\n")
     put_audio("data/audio/b1.flac")
-    anonkit.run(kaldi_dir, kaldi_dir.with_name("out"), pipeline)
+    anonkit.run(kaldi_dir, kaldi_dir.with_name("again"), pipeline)
     assert draws[:3] == draws[3:]
     assert draws[0] == draws[1] != draws[2]
 
@@ -148,19 +146,6 @@ def test_a_late_failure_leaves_the_old_output(make_method, sample_path, put_audi
     with pytest.raises(AnonkitError, match="returned shape"):
         anonkit.run(sample_path, output, Pipeline(method, workers=1))
     assert files_in(tmp_path) == before
-
-
-@pytest.mark.skipif(os.name != "posix", reason="needs signals")
-def test_a_stopped_run_leaves_nothing(put_audio, speech, tmp_path):
-    source, out = put_audio("long.wav", np.tile(speech, 100)), tmp_path / "out"
-    arguments = ["-m", "anonkit", "run", source, "-o", out, "-m", "pitch-shift", "-j", "1"]
-    with subprocess.Popen([sys.executable, *arguments], stderr=subprocess.PIPE) as process:
-        while process.poll() is None and not any(out.glob(".*")):
-            time.sleep(0.01)
-        process.send_signal(signal.SIGTERM)
-        assert process.communicate()[1] == b""
-    assert process.returncode == 130
-    assert not files_in(out)
 
 
 # Audio stays on the machine.

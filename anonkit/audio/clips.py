@@ -1,6 +1,6 @@
 """Cutting a long recording in its pauses, and joining the clips again."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -12,19 +12,37 @@ _OVERLAP = 0.02
 
 def split(blocks: Iterable[Samples], rate: int, longest: float) -> Iterator[Samples]:
     """Yield overlapping clips of at most `longest` seconds. No cut leaves a mere scrap."""
+    return (clip for _, clip in split_at(blocks, rate, longest, ()))
+
+
+def split_at(
+    blocks: Iterable[Samples], rate: int, longest: float, changes: Sequence[float]
+) -> Iterator[tuple[int, Samples]]:
+    """Like `split`, but also cut at each of `changes`, which are seconds at least 0.05 apart.
+
+    Each clip comes with the number of changes before it.
+    """
     overlap = round(_OVERLAP * rate)
     most = longest * rate
+    stops = [round(change * rate) - overlap // 2 for change in changes]
     waiting: list[Samples] = []
-    length = 0
+    length = start = passed = 0
     for block in blocks:
         waiting.append(block)
         length += len(block)
-        while length > most:
+        while True:
+            due = passed < len(stops) and stops[passed] - start + overlap < min(length, most)
+            if not due and length <= most:
+                break
             samples = np.concatenate(waiting)
-            cut = _quietest(samples, int(most * 0.5), int(most * 0.9), overlap)
-            yield samples[: cut + overlap]
-            waiting, length = [samples[cut:]], length - cut
-    yield np.concatenate(waiting)
+            if due:
+                cut = stops[passed] - start
+            else:
+                cut = _quietest(samples, int(most * 0.5), int(most * 0.9), overlap)
+            yield passed, samples[: cut + overlap]
+            waiting, length, start = [samples[cut:]], length - cut, start + cut
+            passed += due
+    yield passed, np.concatenate(waiting)
 
 
 def _quietest(samples: Samples, start: int, stop: int, frame: int) -> int:

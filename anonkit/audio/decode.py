@@ -9,10 +9,12 @@ import av
 import numpy as np
 from numpy.typing import NDArray
 
-from anonkit.audio.integrity import check_complete
+from anonkit.audio import timeline
+from anonkit.audio.integrity import check_complete, kind_of
 from anonkit.errors import AnonkitError
 
 BLOCK = 2**15
+MOST_HOURS = 100
 
 # Only containers that hold their own audio. FFmpeg would also follow playlists and session
 # descriptions, whatever their suffix, to other files and to the network.
@@ -25,32 +27,45 @@ _SELF_CONTAINED = {
 _MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX")
 """Found amid the audio where MP3 files were laid end to end, and no sign of damage."""
 
+_PAUSING = ("flv", "matroska", "mov", "mpegts")
+"""Containers in which recorders leave gaps. In the others, a long gap is a lost piece."""
+_LONG_GAP = 0.1
+
 Block = tuple[NDArray[np.float32], int]
 """Samples shaped (time, channel), and their rate."""
 
 
+class _LostPiece(Exception):
+    pass
+
+
 def decode(path: Path) -> Iterator[Block]:
     """Yield the first audio track, all with the rate and the channels that it starts with."""
-    with _open(path) as container:
+    with open_media(path) as container:
         if not container.streams.audio:
             raise AnonkitError(f"{path}: has no audio track")
         stream = container.streams.audio[0]
         if stream.codec_context is None:
             raise AnonkitError(f"{path}: its audio codec is not supported")
+        _check_length(path, (container.duration or 0) / av.time_base)
         stream.codec_context.thread_count = 1
         stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        frames = _frames(container.demux(stream), kind_of(container))
+        if timeline.picture_of(container) or kind_of(container) in ("asf", "matroska"):
+            frames = _on_time(frames, container)
         seconds = 0.0
         try:
-            for frame in _uniform(_frames(container.demux(stream))):
+            for frame in _uniform(frames):
                 seconds += frame.samples / frame.rate
+                _check_length(path, seconds)
                 samples = np.asarray(frame.to_ndarray(), np.float32)
                 yield samples.reshape(frame.samples, -1), frame.rate
-        except av.FFmpegError:
+        except (av.FFmpegError, _LostPiece):
             raise AnonkitError(f"{path}: truncated or damaged after {seconds:.1f} s") from None
         check_complete(path, container, seconds)
 
 
-def _open(path: Path) -> av.container.InputContainer:
+def open_media(path: Path) -> av.container.InputContainer:
     if not path.is_file():
         raise AnonkitError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
     if path.stat().st_size == 0:
@@ -65,13 +80,34 @@ def _open(path: Path) -> av.container.InputContainer:
         raise AnonkitError(f"{path}: not an audio file, or its header is damaged") from None
 
 
-def _frames(packets: Iterable[Any]) -> Iterator[av.AudioFrame]:
+def _check_length(path: Path, seconds: float) -> None:
+    if seconds > MOST_HOURS * 3600:
+        raise AnonkitError(f"{path}: is longer than the limit of {MOST_HOURS} hours")
+
+
+def _frames(packets: Iterable[Any], kind: str) -> Iterator[av.AudioFrame]:
     for packet in packets:
+        if packet.is_corrupt and kind == "mpegts":
+            raise _LostPiece
         try:
             yield from packet.decode()
         except av.InvalidDataError:
             if not bytes(packet).startswith(_MP3_TAGS):
                 raise
+
+
+def _on_time(
+    frames: Iterable[av.AudioFrame], container: av.container.InputContainer
+) -> Iterator[av.AudioFrame]:
+    start = timeline.origin(container)
+    for number, (frame, change) in enumerate(timeline.corrections(frames, start)):
+        if number and change > _LONG_GAP and kind_of(container) not in _PAUSING:
+            raise _LostPiece
+        if change < 0:
+            yield from timeline.shortened(frame, -change)
+        else:
+            yield from timeline.silence(change, frame)
+            yield frame
 
 
 def _uniform(frames: Iterator[av.AudioFrame]) -> Iterator[av.AudioFrame]:

@@ -1,4 +1,4 @@
-"""From blocks of samples to a file that holds nothing else."""
+"""From blocks of samples to a file that holds nothing else, unless a picture is asked for."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -6,38 +6,51 @@ from pathlib import Path
 import av
 import numpy as np
 
+from anonkit.audio.formats import format_for
+from anonkit.audio.picture import copy_picture
 from anonkit.errors import AnonkitError
-from anonkit.files import atomic_path
+from anonkit.files import unseen_path
 from anonkit.interfaces import Samples
 
-_CODECS = {".wav": "pcm_s16le", ".flac": "flac"}
-_OPTIONS = {"fflags": "+bitexact", "rf64": "auto"}
+_OPTIONS = {"fflags": "+bitexact", "rf64": "auto", "id3v2_version": "0", "movflags": "faststart"}
+_BITS_PER_CHANNEL = 64000
 
 
-def codec_for(path: Path) -> str:
-    """Return the codec that the suffix of `path` asks for."""
-    if path.suffix.lower() not in _CODECS:
-        raise AnonkitError(f"{path}: the output's name must end in {' or '.join(_CODECS)}")
-    return _CODECS[path.suffix.lower()]
+def write_audio(
+    path: Path, blocks: Iterable[Samples], rate: int, channels: int = 1, video: Path | None = None
+) -> None:
+    """Write blocks shaped (time,) or (time, channel). The file appears only once it is whole.
 
-
-def write_audio(path: Path, blocks: Iterable[Samples], rate: int) -> None:
-    """Write 16-bit mono audio. The file appears only once it is whole."""
-    codec = codec_for(path)
+    If `path` names a video, it gets the picture of `video`.
+    """
+    kind = format_for(path)
+    if channels > kind.most_channels:
+        raise AnonkitError(
+            f"{path}: can hold {kind.most_channels} channels, not {channels}; write a .wav"
+        )
+    layout = f"{channels}c" if channels <= 8 else f"{channels} channels"
+    options = _OPTIONS | {"movie_timescale": str(rate)}
     try:
         with (
-            atomic_path(path) as partial,
-            av.open(f"file:{partial.absolute()}", "w", container_options=_OPTIONS) as container,
+            unseen_path(path) as partial,
+            av.open(
+                f"file:{partial.absolute()}", "w", kind.container, container_options=options
+            ) as container,
+            copy_picture(video if kind.holds_picture else None, container) as copy_until,
         ):
-            stream = container.add_stream(codec, rate, layout="mono", format="s16")
+            stream = container.add_stream(kind.codec, rate, layout=layout)
             assert isinstance(stream, av.AudioStream)
+            stream.bit_rate = min(_BITS_PER_CHANNEL, 6 * rate) * channels
             written = 0
             for block in blocks:
                 pcm = np.rint(block * 32768).clip(-32768, 32767).astype(np.int16)
-                frame = av.AudioFrame.from_ndarray(pcm[None], "s16", "mono")
-                frame.rate, frame.pts = rate, written
-                written += len(pcm)
-                container.mux(stream.encode(frame))
+                # A second at a time, since the muxer interleaves only what lies close together.
+                for piece in np.split(pcm, range(rate, len(pcm), rate)):
+                    frame = av.AudioFrame.from_ndarray(piece.reshape(1, -1), "s16", layout)
+                    frame.rate, frame.pts = rate, written
+                    written += len(piece)
+                    copy_until(written / rate)
+                    container.mux(stream.encode(frame))
             container.mux(stream.encode(None))
     except (OSError, av.FFmpegError) as error:
         raise AnonkitError(f"{path}: cannot be written: {error.strerror}") from None

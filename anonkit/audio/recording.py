@@ -37,7 +37,7 @@ class Recording:
             self._check(block, rate)
             channels = np.ascontiguousarray(block.T)
             if not self.length:
-                self.rate = rate
+                self.rate, self.channels = rate, len(channels)
                 products = np.zeros((len(channels), len(channels)))
                 hashes = [hashlib.sha256() for _ in channels]
             self.length += len(block)
@@ -71,6 +71,13 @@ class Recording:
         table = np.asarray(array[:, None] if array.ndim == 1 else array, np.float32)
         starts = range(0, len(table) if table.size else 0, BLOCK)
         return cls("samples", lambda: ((table[at : at + BLOCK], rate) for at in starts))
+
+    def channel(self, index: int) -> "Recording":
+        """Return one channel as a recording of its own."""
+        return Recording(
+            self.name,
+            lambda: ((block[:, [index]], rate) for block, rate in self._kept or self._source()),
+        )
 
     def length_at(self, rate: int) -> int:
         return max(1, round(self.length * rate / self.rate))

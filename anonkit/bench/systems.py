@@ -5,6 +5,7 @@ import secrets
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from anonkit.corpus.split import safe_id
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Array, Clip, Dataset, NotRun, VoicePer
 from anonkit.interfaces import Anonymizer
-from anonkit.pipeline import Pipeline
+from anonkit.pipeline import Pipeline, Setup
 from anonkit.registry import plugins
 from anonkit.settings import validate
 from anonkit.voices import KEY_VARIABLE, Scope, Voices
@@ -110,14 +111,34 @@ class Method(System):
     def _render(self, clips: Sequence[Clip], voice_per: VoicePer, batch: str) -> list[Clip]:
         def render(clip: Clip) -> Clip:
             if not (path := self._path(clip, voice_per, batch)).exists():
-                try:
-                    samples = self._pipelines[voice_per].anonymize(clip.read(), RATE, clip.speaker)
-                except AnonkitError as error:
-                    raise AnonkitError(f"{clip.path}: {error}") from error
-                write_audio(path, [samples], RATE)
+                _anonymize(pipeline, (clip, path))
             return replace(clip, path=path, digest=file_digest(path), span=None)
 
-        return self._workshop.map(f"Anonymizing with {self.info.name}", render, clips)
+        pipeline, label = self._pipelines[voice_per], f"Anonymizing with {self.info.name}"
+        if cluster := self._workshop.cluster:
+            due = {self._path(clip, voice_per, batch).absolute(): clip for clip in clips}
+            work = [
+                (replace(clip, path=clip.path.absolute()), path)
+                for path, clip in due.items()
+                if not path.exists()
+            ]
+            setup = Setup(type(pipeline.method), pipeline.method.options, pipeline.voices)
+            results = cluster.spread(setup, _anonymize, work, self._workshop.cache.root)
+            with closing(results), self._workshop.progress(label, len(work)) as advance:
+                for (clip, _), crash in results:
+                    if crash:
+                        raise AnonkitError(f"{clip.path}: {crash}")
+                    advance(1)
+        return self._workshop.map(label, render, clips)
+
+
+def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path]) -> None:
+    clip, path = work
+    try:
+        samples = pipeline.anonymize(clip.read(), RATE, clip.speaker)
+    except AnonkitError as error:
+        raise AnonkitError(f"{clip.path}: {error}") from error
+    write_audio(path, [samples], RATE)
 
 
 class Folder(System):

@@ -9,6 +9,7 @@ from typing import TypeVar
 from threadpoolctl import threadpool_limits
 
 from anonkit.bench.cache import Cache
+from anonkit.cluster import Cluster
 from anonkit.corpus.download import ProgressBar
 from anonkit.parallel import default_workers, map_ahead
 
@@ -22,6 +23,8 @@ class Workshop:
     workers: int = field(default_factory=default_workers)
     progress: ProgressBar = lambda label, total: nullcontext(lambda amount: None)
     announce: Callable[[str], None] = lambda message: None
+    cluster: Cluster | None = None
+    """Where methods anonymize, if not here."""
 
     def map(self, label: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Each worker gets one core, which is faster than each spreading over all."""

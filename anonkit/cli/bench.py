@@ -7,9 +7,11 @@ from typing import Annotated, Literal
 import typer
 
 from anonkit.cli.output import note, progress_bar
+from anonkit.cli.run import Jobs, Ray
 
 
 def bench(
+    context: typer.Context,
     data: Annotated[
         Path | None,
         typer.Option(
@@ -58,9 +60,8 @@ def bench(
         Path | None,
         typer.Option(help="A file with a secret that makes voices repeatable; or set ANONKIT_KEY."),
     ] = None,
-    jobs: Annotated[
-        int | None, typer.Option("--jobs", "-j", min=1, help="Threads. Else one for each core.")
-    ] = None,
+    jobs: Jobs = None,
+    ray: Ray = None,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the judges run.")] = "cpu",
 ) -> None:
     """Compare methods on privacy and utility, and write reports."""
@@ -73,6 +74,7 @@ def bench(
     from anonkit.bench.reports.terminal import print_results
     from anonkit.bench.runner import Benchmark
     from anonkit.bench.workshop import Workshop
+    from anonkit.cluster import connect
     from anonkit.parallel import default_workers
     from anonkit.voices import read_key
 
@@ -82,7 +84,8 @@ def bench(
     protocol = protocol.model_copy(update={name: value for name, value in given.items() if value})
     protocol = override(protocol, change or [])
     store = Cache(cache or user_cache_path("anonkit") / "bench")
-    workshop = Workshop(store, jobs or default_workers(), progress_bar, note)
+    cluster = None if ray is None else context.with_resource(connect(ray, jobs))
+    workshop = Workshop(store, jobs or default_workers(), progress_bar, note, cluster)
     benchmark = Benchmark(protocol, workshop, read_key(key_file) if key_file else None, device)
     exporter = Export(benchmark, export) if export else None
     folder = output or _unused_folder()

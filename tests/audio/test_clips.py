@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anonkit.audio.clips import join, split
+from anonkit.audio.clips import join, split, split_at
 
 
 @given(length=st.integers(1, 100000), pieces=st.integers(1, 20), longest=st.floats(0.5, 3))
@@ -12,6 +12,16 @@ def test_join_undoes_split_however_the_audio_arrives(length, pieces, longest):
     assert [len(c) for c in clips] == [len(c) for c in split([samples], 16000, longest)]
     assert max(map(len, clips)) <= longest * 16000
     np.testing.assert_array_equal(np.concatenate(list(join(clips, 16000))), samples)
+
+
+@given(tenths=st.sets(st.integers(1, 39), max_size=8), pieces=st.integers(1, 20))
+def test_each_change_of_speaker_gets_a_cut(tenths, pieces):
+    samples, changes = np.arange(64000, dtype=np.float32), sorted(t / 10 for t in tenths)
+    clips = list(split_at(np.array_split(samples, pieces), 16000, 1.0, changes))
+    for passed, clip in clips:
+        assert len(clip) <= 16000
+        assert set(np.searchsorted(changes, clip[161:-161] / 16000)) == {passed}
+    np.testing.assert_array_equal(np.concatenate(list(join((c for _, c in clips), 16000))), samples)
 
 
 def test_a_cut_falls_in_the_pause_and_not_in_a_short_closure():

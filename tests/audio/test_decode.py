@@ -16,14 +16,19 @@ FORMATS = [
     ("a.m4a", "aac", 44100),
     ("a.opus", "libopus", 48000),
     ("a.webm", "libopus", 48000),
+    ("a.mka", "flac", 32000),
+    ("a.caf", "pcm_s16le", 16000),
+    ("a.au", "pcm_mulaw", 8000),
+    ("a.w64", "pcm_s24le", 48000),
+    ("a.avi", "pcm_s16le", 16000),
 ]
 
 
 @pytest.fixture
 def encode(tmp_path, sample_path):
-    def encode(name, codec, rate):
-        with av.open(tmp_path / name, "w") as container:
-            stream = container.add_stream(codec, rate, layout="mono")
+    def encode(name, codec, rate, **options):
+        with av.open(tmp_path / name, "w", container_options=options) as container:
+            stream = container.add_stream(codec, rate, layout="mono", bit_rate=96000)
             frame = av.AudioFrame.from_ndarray(read_audio(sample_path, rate)[None], "flt", "mono")
             frame.rate, frame.pts = rate, 0
             container.mux(stream.encode(frame) + stream.encode(None))
@@ -40,12 +45,46 @@ def test_each_format_gives_the_speech_and_is_refused_when_cut(encode, speech, na
     assert -1 <= len(heard) - len(speech) < 400
     assert np.corrcoef(heard[:100000], speech[:100000])[0, 1] > 0.9
 
+    assert_refused_when_cut(path)
+
+
+def assert_refused_when_cut(path):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(AnonkitError, match=r"truncated|damaged"):
         read_audio(path, 16000)
 
 
-@pytest.mark.parametrize(("name", "codec"), [("a.flac", "flac"), ("a.opus", "libopus")])
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("browser.webm", "libopus", {"live": "1"}),
+        ("big.wav", "pcm_s16le", {"rf64": "always"}),
+        ("dictation.wma", "wmav2", {}),
+    ],
+)
+def test_what_recorders_write_is_read_and_refused_when_cut(encode, speech, name, codec, options):
+    path = encode(name, codec, 48000, **options)
+    assert len(read_audio(path, 16000)) == pytest.approx(len(speech), abs=800)
+    assert_refused_when_cut(path)
+
+
+def test_a_cut_sphere_file_is_refused(put_audio):
+    path = put_audio("a.sph", format="NIST")
+    assert len(read_audio(path, 16000)) == 16000
+    assert_refused_when_cut(path)
+
+
+def test_a_file_that_states_too_great_a_length_is_refused_unread(put_audio):
+    data = bytearray((path := put_audio("a.flac")).read_bytes())
+    data[21] |= 0x02  # Adds 2**33 to the number of samples in the header.
+    path.write_bytes(data)
+    with pytest.raises(AnonkitError, match="longer than the limit of 100 hours"):
+        read_audio(path, 16000)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"), [("a.flac", "flac"), ("a.opus", "libopus"), ("a.webm", "libopus")]
+)
 def test_damage_in_the_middle_is_refused(encode, name, codec):
     path = encode(name, codec, 48000)
     data = bytearray(path.read_bytes())
