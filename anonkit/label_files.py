@@ -62,8 +62,10 @@ def _match(path: Path, recordings: Names, what: str) -> list[list[Turn]]:
         keys = _keys(path, files, recordings, what)
         return [[] if key is None else _read_only(files[key], named) for key in keys]
     by_recording = read_labels(path, named)
-    if len(recordings) == 1 and len(by_recording) <= 1:
-        return [next(iter(by_recording.values()), [])]
+    if not by_recording:
+        raise AnonkitError(f"{path}: lists no {what}")
+    if len(recordings) == len(by_recording) == 1:
+        return list(by_recording.values())
     if "" in by_recording:
         raise AnonkitError(
             f"{path}: does not say which recording its {what} are of; "
@@ -78,7 +80,10 @@ def _match(path: Path, recordings: Names, what: str) -> list[list[Turn]]:
 def _keys(path: Path, names: Iterable[str], recordings: Names, what: str) -> list[str | None]:
     """Return the name under which each recording is listed: its id, or else its file's name."""
     listed = set(names)
-    spellings = [[_key(id_), _key(file.stem), _key(file.name)] for file, id_ in recordings]
+    spellings = [
+        [_key(name) for name in (id_, id_ + file.suffix, file.stem, file.name)]
+        for file, id_ in recordings
+    ]
     uses = Counter(name for own in spellings for name in set(own))
     keys = [next((n for n in own if n in listed and uses[n] == 1), None) for own in spellings]
     lacking = [file for (file, _), key in zip(recordings, keys, strict=True) if key is None]

@@ -1,4 +1,4 @@
-"""Who speaks when, and what to mute: RTTM files, Audacity labels and typed lists of spans."""
+"""Who speaks when, and what to mute: RTTM, Audacity labels, tables and typed lists of spans."""
 
 import math
 import re
@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from anonkit.corpus.spreadsheet import read_sheet
 from anonkit.errors import AnonkitError
 from anonkit.files import atomic_path, read_text
 
@@ -27,9 +28,19 @@ _SPANS = [
         (_TIME.replace("[.,]", r"\."), " ?, ?", "(?: ?, ?| )"),
     )
 ]
-_HEADER = re.compile(r"\W*(start|begin|from)\D*?[\W_](end|stop|to)(?![a-z])\D*", re.IGNORECASE)
-_NOTHING = re.compile(r"(#|;;|\\ ).*|[ ,;]*")
+_NOTHING = re.compile(r"(#+ |;;|\\ ).*|[ ,;#]*")
 """Comments, the frequencies of Audacity's spectral labels, and empty rows."""
+
+_UNITS = ("", "s", "sec", "seconds", "time", "times")
+_COLUMNS = {
+    "start": [word + unit for word in ("start", "begin", "from", "onset") for unit in _UNITS],
+    "end": [word + unit for word in ("end", "stop", "to", "offset") for unit in _UNITS],
+    "recording": ["file", "filename"],
+}
+_SPEAKER_COLUMN = {"speaker": ["name", "label"]}
+_HEADER = re.compile(
+    r'^(?!#)(?:[^\d\n]*[,;\t|])?[ "]*(?:start|begin|from|onset)[^\d\n]*$', re.I | re.MULTILINE
+)
 
 
 @dataclass(frozen=True)
@@ -54,19 +65,20 @@ def read_turns(path: str | Path, named: bool = True) -> list[Turn]:
 
 
 def read_labels(path: Path, named: bool) -> dict[str, list[Turn]]:
-    """Return labelled spans by the recording that RTTM gives; other kinds of file give "".
+    """Return labelled spans by the recording that the file gives, or by "" if it gives none.
 
     With `named`, each label is a speaker's name and may not be left out.
     """
+    text = read_text(path)
     found: dict[str, list[Turn]] = {}
-    for number, line in _lines(path):
+    for place, row in _table(path, named) if _HEADER.search(text) else _lines(path, text):
         try:
-            recording, turn = _parse_rttm(line) or ("", parse_span(line))
+            recording, turn = _parse_line(row) if isinstance(row, str) else _parse_cells(row)
             if named and not turn.speaker:
                 raise AnonkitError("names no speaker")
         except AnonkitError as error:
-            raise AnonkitError(f"{path}, line {number}: {error}") from None
-        found.setdefault(recording, []).append(turn)
+            raise AnonkitError(f"{place}: {error}") from None
+        found.setdefault(rttm_name(recording), []).append(turn)
     return found
 
 
@@ -75,10 +87,7 @@ def parse_span(text: str) -> Turn:
     match = next(filter(None, (span.fullmatch(tidy(text)) for span in _SPANS)), None)
     if not match:
         raise AnonkitError("expected a start and an end, as in '12.5 14' or '1:02-1:04.5'")
-    start, end = _seconds(match["start"]), _seconds(match["end"])
-    if end <= start:
-        raise AnonkitError(f"the end, {match['end']}, is not after the start, {match['start']}")
-    return Turn(start, end, (match["label"] or "").rstrip(",; ").strip('" '))
+    return _turn(match["start"], match["end"], (match["label"] or "").strip(',;" '))
 
 
 def write_turns(path: str | Path, turns: Iterable[Turn], recording: str) -> None:
@@ -105,26 +114,39 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    for number, raw in enumerate(read_text(path).split("\n"), 1):
-        line = tidy(raw)
-        if not (_NOTHING.fullmatch(line) or _HEADER.fullmatch(line) or _RTTM_OTHER.match(line)):
-            yield number, line
+def _lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
+    for number, line in enumerate(map(tidy, text.split("\n")), 1):
+        if not (_NOTHING.fullmatch(line) or _RTTM_OTHER.match(line)):
+            yield f"{path}, line {number}", line
 
 
-def _parse_rttm(line: str) -> tuple[str, Turn] | None:
+def _table(path: Path, named: bool) -> Iterator[tuple[str, dict[str, str]]]:
+    return read_sheet(path, _COLUMNS | (_SPEAKER_COLUMN if named else {}), ("start", "end"))
+
+
+def _parse_cells(cells: dict[str, str]) -> tuple[str, Turn]:
+    return cells["recording"], _turn(cells["start"], cells["end"], tidy(cells.get("speaker", "")))
+
+
+def _parse_line(line: str) -> tuple[str, Turn]:
     if not line.upper().startswith("SPEAKER "):
-        return None
+        return "", parse_span(line)
     if not (match := _RTTM_TURN.fullmatch(line)):
         raise AnonkitError("expected 'SPEAKER recording 1 start duration <NA> <NA> name <NA> <NA>'")
     start = _seconds(match["start"])
     end = round(start + _seconds(match["length"]), 9)
     label = "" if match["label"] == "<NA>" else match["label"]
-    return rttm_name(match["recording"]), Turn(start, max(start, end), label)
+    return match["recording"], Turn(start, max(start, end), label)
+
+
+def _turn(start: str, end: str, label: str) -> Turn:
+    if _seconds(end) <= _seconds(start):
+        raise AnonkitError(f"the end, {end}, is not after the start, {start}")
+    return Turn(_seconds(start), _seconds(end), label)
 
 
 def _seconds(text: str) -> float:
-    parts = [float(part) for part in text.replace(",", ".").split(":")]
-    if any(part >= 60 for part in parts[1:]):
+    parts = text.replace(",", ".").split(":")
+    if not re.fullmatch(_TIME, text) or any(float(part) >= 60 for part in parts[1:]):
         raise AnonkitError(f"{text} is not a time")
-    return sum(part * 60**place for place, part in enumerate(reversed(parts)))
+    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))

@@ -24,6 +24,7 @@ def read(tmp_path):
         "\ufeff0,5\t62\tDr Ann \r\n\\\t100.0\t3000.0\r\n\r\n61,25\t64,0\t007",
         "# by ear\n0:00.5-1:02 Dr  Ann\n0:01:01.25 \u2013 0:01:04 007\n",
         'Start (s),End (s),Speaker\n.5,62,"Dr Ann"\n,,\n61.25,64,007,\n',
+        "Interview 3\n,speaker,word,end,start\n0,Dr Ann,hello,1:02,0.5\n1,007,hi,64,61.25\n",
         "start;end;label\n0,5;62;Dr Ann\n61,25;64;007\n",
         ";; made by a diarizer\nSPKR-INFO a 1 <NA> <NA> <NA> unknown 007 <NA>\n"
         "SPEAKER take 2 1 0.50 61.50 <NA> <NA> Dr Ann <NA> <NA>\n"
@@ -42,7 +43,9 @@ def test_each_way_of_writing_turns_gives_the_same(read, text):
         ("0\t1\t", "line 1: names no speaker"),
         ("ann 0 1", "expected a start and an end"),
         ("-1\t1\tann", "expected a start and an end"),
-        ("start,duration,name\n1,2,ann", "line 1: expected"),
+        ("start,duration,name\n1,2,ann", "no header row with the columns start and end"),
+        ("#VALUE!\t2\tann", "line 1: expected"),
+        ("start,end,name\n#VALUE!,2,ann", "line 2: #VALUE! is not a time"),
         ("1:75 2:00 ann", "1:75 is not a time"),
         ("0 1e999 ann", "not a stretch"),
         ("SPEAKER a 1 0.5 -1 <NA> <NA> ann <NA> <NA>", "expected 'SPEAKER"),

@@ -134,13 +134,14 @@ def test_each_file_of_a_folder_finds_its_turns(archive, tones, voice_at, turns):
 def test_mute_takes_spans_files_and_folders(archive, command, tmp_path):
     (tmp_path / "names").mkdir()
     (tmp_path / "names/day2.txt").write_text("0:01.5-0:02\n")
-    flags = "-m", "mcadams", "-o", "out", "--mute", "0-0.5", "--mute", "names"
+    (tmp_path / "more.csv").write_text("file,start,end\nday 1.flac,1,1.5\n")
+    flags = "-m", "mcadams", "-o", "out", "--mute", "0-0.5", "--mute", "names", "--mute", "more.csv"
     assert command("run", "in", *flags).status == 0
     audible = [
         list(soundfile.read(f"out/{name}.wav")[0].reshape(4, -1).any(axis=1))
         for name in ("day 1", "x/day2")
     ]
-    assert audible == [[False, True, True, True], [False, True, True, False]]
+    assert audible == [[False, True, False, True], [False, True, True, False]]
 
 
 @pytest.mark.parametrize(
@@ -151,6 +152,7 @@ def test_mute_takes_spans_files_and_folders(archive, command, tmp_path):
         ("in", {"turns": [Turn(0, 1, "ann")]}, "goes with one recording"),
         ("in", {"mute": "misnamed"}, "those for 'day3' fit no single input"),
         ("in", {"mute": "in"}, "has no spans"),
+        ("in/x", {"mute": "empty.txt"}, "empty.txt: lists no spans"),
         ("in/x", {"turns": "twice"}, "are of the same recording"),
         ("in/x", {"turns": "gone.rttm"}, "gone.rttm: No such file"),
         ("in/x", {"mute": "names.txt"}, "names.txt: no such file, and not a span"),
@@ -166,6 +168,7 @@ def test_mute_takes_spans_files_and_folders(archive, command, tmp_path):
 def test_labels_that_do_not_fit_are_refused(archive, tones, tmp_path, source, settings, cause):
     for name in ("misnamed/day 1.txt", "misnamed/day3.txt", "twice/day2.txt", "twice/day2.rttm"):
         write_turns(name, [Turn(0, 1, "ann")], "any")
+    write_turns("empty.txt", [], "any")
     with pytest.raises(AnonkitError, match=cause):
         anonkit.run(source, "out", tones(), **settings)
     assert not list(tmp_path.glob("out/**/*.wav"))
