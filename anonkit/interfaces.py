@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, ClassVar, Generic, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict
 
+from anonkit.errors import AnonkitError
+
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -17,6 +19,19 @@ if TYPE_CHECKING:
 
 Samples: TypeAlias = "NDArray[np.float32]"
 """One channel of audio, nominally between -1 and 1."""
+
+INTERFACE = 1
+"""Rises with any change to the classes or the hooks that would break an existing plugin."""
+
+
+def require_interface(version: int) -> None:
+    """Say which interface a plugin was written for, before it defines anything."""
+    if version != INTERFACE:
+        outdated = "anonkit" if version > INTERFACE else "the plugin"
+        raise AnonkitError(
+            f"it was written for plugin interface {version}, but this anonkit has interface "
+            f"{INTERFACE}; upgrade {outdated}"
+        )
 
 
 class Options(BaseModel):

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import warnings
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import pluggy
@@ -58,35 +60,46 @@ class Registry:
         default_factory=lambda: {kind: {} for kind in KINDS}
     )
     failures: dict[str, str] = field(default_factory=dict)
+    _owners: dict[tuple[str, str], str] = field(default_factory=dict)
+    _clashes: dict[tuple[str, str], str] = field(default_factory=dict)
 
-    def add(self, plugin: object) -> None:
+    def add(self, plugin: object, package: str = "another plugin") -> None:
         """Take all the classes that a plugin offers or, if it raises, none."""
         manager = pluggy.PluginManager("anonkit")
         manager.add_hookspecs(Hooks)
         manager.register(plugin)
         manager.check_pending()
-        offered = [
-            (kind, cls.name, cls)
-            for kind, hook in KINDS.items()
-            for classes in getattr(manager.hook, hook)()
-            for cls in classes
-        ]
-        for kind, name, cls in offered:
-            if not hasattr(cls, "options_class"):
-                raise AnonkitError(f"the {kind} '{name}' has no options_class")
-            if name in self.classes[kind]:
-                raise AnonkitError(f"another plugin already has a {kind} named '{name}'")
-        for kind, name, cls in offered:
-            self.classes[kind][name] = cls
+        offered: dict[tuple[str, str], type[Any]] = {}
+        for kind, hook in KINDS.items():
+            for cls in chain.from_iterable(getattr(manager.hook, hook)()):
+                for needed in ("name", "options_class"):
+                    if not hasattr(cls, needed):
+                        raise AnonkitError(f"the {kind} {cls.__name__} has no {needed}")
+                if offered.setdefault(key := (kind, cls.name), cls) is not cls:
+                    raise AnonkitError(f"it has two {kind}s named '{cls.name}'")
+                if owner := self._owners.get(key):
+                    self._clashes[key] = (
+                        f"{package} also has a {kind} named '{cls.name}'; using that of {owner}"
+                    )
+                    raise AnonkitError(
+                        f"{owner} already has a {kind} named '{cls.name}'; "
+                        f"rename the one in {package}, or uninstall it"
+                    )
+        if not offered:
+            raise AnonkitError("it offers nothing; is its hook marked with @anonkit.hookimpl?")
+        for (kind, name), cls in offered.items():
+            self.classes[kind][name], self._owners[kind, name] = cls, package
 
     def find(self, kind: str, name: str) -> type[Any]:
         """Return the class of that kind and name."""
+        if clash := self._clashes.get((kind, name)):
+            warnings.warn(clash, stacklevel=1)
         if name in self.classes[kind]:
             return self.classes[kind][name]
         if name in self.failures:
             raise AnonkitError(f"the plugin '{name}' failed to load: {self.failures[name]}")
         known = ", ".join(sorted(self.classes[kind])) or "none"
-        failed = f" (failed to load: {', '.join(self.failures)})" if self.failures else ""
+        failed = "".join(f"; '{each}' failed to load: {why}" for each, why in self.failures.items())
         raise AnonkitError(f"unknown {kind} '{name}'; installed: {known}{failed}")
 
 
@@ -97,7 +110,7 @@ def plugins() -> Registry:
     entries = entry_points(group="anonkit")
     for entry in sorted(entries, key=lambda e: (not e.dist or e.dist.name != "anonkit", e.name)):
         try:
-            registry.add(entry.load())
+            registry.add(entry.load(), entry.dist.name if entry.dist else entry.name)
         except (Exception, SystemExit) as error:
             registry.failures[entry.name] = describe(error)
     return registry

@@ -16,6 +16,11 @@ class Backwards(anonkit.Anonymizer):
 def {hook}():
     return [Backwards]
 """
+VERSIONED = """
+from anonkit.interfaces import require_interface
+require_interface({})
+from anonkit import NameOfAnotherVersion
+"""
 
 
 @pytest.fixture
@@ -45,13 +50,30 @@ def test_an_outsiders_method_is_found(install):
         ("raise SystemExit('no licence')", "no licence"),
         (OFFER.format(name="backwards", hook="anonkit_anonymisers"), "unknown hook"),
         (OFFER.format(name="mcadams", hook="anonkit_anonymizers"), "already has a method"),
+        (OFFER.format(name="a", hook="anonkit_anonymizers").replace("name", "x"), "has no name"),
+        ("def anonkit_anonymizers(): return []", "marked with @anonkit.hookimpl"),
+        (VERSIONED.format(2), "interface 2, but this anonkit has interface 1; upgrade anonkit"),
+        (VERSIONED.format(0), "upgrade the plugin"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:outsider also has")
 def test_a_broken_plugin_is_named_and_takes_nothing_down(install, source, cause):
     registry = install(source)
     assert registry.find("method", "mcadams").__name__ == "McAdams"
     with pytest.raises(AnonkitError, match=f"'extra' failed to load: .*{cause}"):
         registry.find("method", "extra")
+
+
+def test_a_name_clash_names_both_packages_and_the_winner(install):
+    registry = install(OFFER.format(name="mcadams", hook="anonkit_anonymizers"))
+    assert registry.failures["extra"].startswith("anonkit already has a method named 'mcadams'")
+    with pytest.warns(UserWarning, match="outsider also has .* using that of anonkit"):
+        registry.find("method", "mcadams")
+
+
+def test_asking_for_the_method_of_a_broken_plugin_gives_the_cause(install):
+    with pytest.raises(AnonkitError, match=r"unknown method 'new'.*'extra' failed.*interface 2"):
+        install(VERSIONED.format(2)).find("method", "new")
 
 
 @pytest.mark.parametrize(

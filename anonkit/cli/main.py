@@ -8,9 +8,12 @@ from typing import Annotated
 import typer
 
 from anonkit.cli.bench import bench
+from anonkit.cli.check import check
 from anonkit.cli.data import data
+from anonkit.cli.diarize import diarize
 from anonkit.cli.list import list_plugins
 from anonkit.cli.method_flags import MethodCommand
+from anonkit.cli.new_plugin import new_plugin
 from anonkit.cli.output import complain
 from anonkit.cli.run import run
 from anonkit.cli.train import train
@@ -23,9 +26,12 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(cls=MethodCommand)(run)
+app.command()(check)
+app.command()(diarize)
 app.command()(bench)
 app.command()(data)
 app.command("list")(list_plugins)
+app.command()(new_plugin)
 app.command()(train)
 
 

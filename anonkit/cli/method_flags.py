@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from enum import Enum
 from functools import cached_property
 from inspect import Parameter, Signature
+from itertools import takewhile
 from pathlib import PurePath
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin
@@ -14,7 +14,8 @@ import typer
 from typer.core import TyperCommand
 from typer.main import get_command
 
-from anonkit.cli.output import summary
+from anonkit.cli.output import note, summary
+from anonkit.errors import AnonkitError
 
 if TYPE_CHECKING:
     from pydantic.fields import FieldInfo
@@ -26,24 +27,52 @@ _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
 class MethodCommand(TyperCommand):
-    """A command that also takes each method's flags. Pass its context to `load_method`."""
+    """A command that also takes each method's flags. Pass its context to `given_flags`."""
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*super().get_params(ctx), *self._method_params]
 
+    def clashes(self, method: type[Anonymizer[Any]]) -> list[str]:
+        """Explain each option of a method that cannot have the flag of its own name."""
+        return [
+            f"{flag(name)} is taken by {rival}, so {method.name}'s option {name} is {flag(key)}"
+            for name, (key, rival) in self._keys(method).items()
+            if rival
+        ]
+
+    def _keys(self, method: type[Anonymizer[Any]]) -> dict[str, tuple[str, str | None]]:
+        """Return the name that each option goes by, and who has its own name if that differs.
+
+        Methods share a flag, unless it is a switch for one and takes a value for the other.
+        """
+        taken = {"--help": "anonkit"}
+        taken |= {each: "anonkit" for p in self.params for each in (*p.opts, *p.secondary_opts)}
+        earlier = takewhile(lambda other: other is not method, _methods())
+        uses: dict[str, tuple[str, str, bool]] = {}
+        for other in earlier:
+            for name, field in other.options_class.model_fields.items():
+                for each in _spellings(name, _is_switch(field)):
+                    uses.setdefault(each, (other.name, name, _is_switch(field)))
+        keys = {}
+        for name, field in method.options_class.model_fields.items():
+            own = name, _is_switch(field)
+            rivals = {each: use[0] for each, use in uses.items() if use[1:] != own} | taken
+            rival = next(filter(None, map(rivals.get, _spellings(*own))), None)
+            keys[name] = f"{method.name.replace('-', '_')}_{name}" if rival else name, rival
+        return keys
+
     @cached_property
     def _method_params(self) -> list[Any]:
         """Collect values as text, for the chosen method's options class to judge."""
-        taken = {name for param in self.params for name in param.opts}
-        switches: dict[str, bool] = {}
-        for method in _methods():
-            for name, field in method.options_class.model_fields.items():
-                if flag(name) not in taken:
-                    switches.setdefault(name, field.annotation is bool)
+        switches = {
+            key: _is_switch(method.options_class.model_fields[name])
+            for method in _methods()
+            for name, (key, _) in self._keys(method).items()
+        }
 
         def holder() -> None: ...
 
-        parameters = [_parameter(name, switch) for name, switch in switches.items()]
+        parameters = [_parameter(number, *each) for number, each in enumerate(switches.items())]
         holder.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         app = typer.Typer(add_completion=False)
         app.command()(holder)
@@ -53,25 +82,34 @@ class MethodCommand(TyperCommand):
         for method in _methods():
             with formatter.section(f"--method {method.name}"):
                 formatter.write_text(summary(method))
-                if fields := method.options_class.model_fields:
-                    formatter.write_dl([_help_row(name, field) for name, field in fields.items()])
+                fields, keys = method.options_class.model_fields, self._keys(method)
+                if fields:
+                    formatter.write_dl([_help_row(keys[name][0], fields[name]) for name in fields])
         super().format_epilog(ctx, formatter)
 
-
-def load_method(context: typer.Context, name: str) -> Callable[[], Anonymizer[Any]]:
-    """Check the flags given for a method at once, and return what does the slow loading."""
-    from anonkit.guard import start
-    from anonkit.registry import plugins
-    from anonkit.settings import validate
-
-    method = plugins().find("method", name)
-    options = validate(method.options_class, given_flags(context), name, flag)
-    return lambda: start(method, options)
+    def options_for(self, chosen: str, given: dict[str, object]) -> dict[str, object]:
+        """Turn the values of flags into the chosen method's options, and warn of its clashes."""
+        method = next((each for each in _methods() if each.name == chosen), None)
+        if not method:
+            return given
+        for clash in self.clashes(method):
+            note(f"warning: {clash}")
+        names = {key: name for name, (key, _) in self._keys(method).items()}
+        if wrong := (given.keys() - names.keys()) & set(names.values()):
+            raise AnonkitError(f"{chosen}: {flag(min(wrong))} is not one of its options")
+        return {names.get(key, key): value for key, value in given.items()}
 
 
 def given_flags(context: typer.Context) -> dict[str, object]:
     """Return the values of the method flags that were given, by option name."""
-    return dict(context.meta.get(_GIVEN, {}))
+    assert isinstance(context.command, MethodCommand)
+    return context.command.options_for(context.params["method"], context.meta.get(_GIVEN, {}))
+
+
+def flag_clashes(root: Any, method: type[Anonymizer[Any]]) -> list[str]:
+    """Return a method's clashes, given the group of all commands."""
+    commands = [each for each in root.commands.values() if isinstance(each, MethodCommand)]
+    return [clash for command in commands for clash in command.clashes(method)]
 
 
 def flag(name: str) -> str:
@@ -84,20 +122,24 @@ def _methods() -> list[type[Anonymizer[Any]]]:
     return list(plugins().classes["method"].values())
 
 
-def _spelling(name: str, switch: bool) -> str:
-    return f"{flag(name)}/{flag(f'no_{name}')}" if switch else flag(name)
+def _is_switch(field: FieldInfo) -> bool:
+    return field.annotation is bool
 
 
-def _parameter(name: str, switch: bool) -> Parameter:
+def _spellings(name: str, switch: bool) -> list[str]:
+    return [flag(name), flag(f"no_{name}")] if switch else [flag(name)]
+
+
+def _parameter(number: int, name: str, switch: bool) -> Parameter:
     def keep(context: typer.Context, value: object) -> None:
         if value is not None:
             context.meta.setdefault(_GIVEN, {})[name] = value
 
     option = typer.Option(
-        None, _spelling(name, switch), hidden=True, expose_value=False, callback=keep
+        None, "/".join(_spellings(name, switch)), hidden=True, expose_value=False, callback=keep
     )
     kind = bool | None if switch else str | None
-    return Parameter(f"method_{name}", Parameter.KEYWORD_ONLY, default=option, annotation=kind)
+    return Parameter(f"method_{number}", Parameter.KEYWORD_ONLY, default=option, annotation=kind)
 
 
 def _help_row(name: str, field: FieldInfo) -> tuple[str, str]:
@@ -111,8 +153,9 @@ def _help_row(name: str, field: FieldInfo) -> tuple[str, str]:
         facts.append("required")
     elif (default := field.get_default(call_default_factory=True)) is not None:
         facts.append(f"default: {getattr(default, 'value', default)}")
-    switch = field.annotation is bool
-    usage = _spelling(name, switch) + ("" if switch else f" <{_placeholder(field.annotation)}>")
+    switch = _is_switch(field)
+    value = "" if switch else f" <{_placeholder(field.annotation)}>"
+    usage = "/".join(_spellings(name, switch)) + value
     details = f"[{'; '.join(facts)}]" if facts else ""
     return usage, f"{field.description or ''}  {details}".strip()
 
@@ -129,4 +172,4 @@ def _placeholder(kind: Any) -> str:
         return "|".join(str(member.value) for member in kind)
     if isinstance(kind, type) and issubclass(kind, PurePath):
         return "path"
-    return str(getattr(kind, "__name__", "value"))
+    return str(getattr(kind, "__name__", "value")).lower()

@@ -21,7 +21,6 @@ Arguments = NewType("Arguments", tuple[str, ...])
 
 class CommandOptions(anonkit.Options):
     program: Arguments = Field(
-        coerce_numbers_to_str=True,
         description="A program and its arguments, quoted as for a shell, though none is used. It "
         "reads the WAV files in the folder {input}, and writes the same names to {output}. The "
         "file {seeds} gives each name a number to pick its voice with.",
@@ -36,8 +35,8 @@ class CommandOptions(anonkit.Options):
     @field_validator("program", mode="before")
     @classmethod
     def _listed(cls, value: object) -> object:
-        if isinstance(value, list) and any(isinstance(each, dict) for each in value):
-            raise ValueError('in YAML, "{input}" and the like need quotes')
+        if isinstance(value, list) and not all(isinstance(each, str) for each in value):
+            raise ValueError('in YAML, numbers, "{input}" and the like need quotes')
         return shlex.split(value) if isinstance(value, str) else value
 
     @field_validator("program")
@@ -61,7 +60,8 @@ class Command(anonkit.Anonymizer[CommandOptions]):
 
         super().__init__(options)
         first, *arguments = options.program
-        if not (executable := shutil.which(Path(first).expanduser())):
+        # Not through Path, which would drop the ./ of ./convert.
+        if not (executable := shutil.which(os.path.expanduser(first))):  # noqa: PTH111
             raise anonkit.AnonkitError(f"{first}: no such program, or it may not be executed")
         self._batches = Batches(Program([executable, *arguments], self.sample_rate).run)
         self._version = _digest([executable, *arguments])

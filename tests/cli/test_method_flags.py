@@ -43,3 +43,29 @@ def test_help_is_made_from_the_options_class(command, received):
     assert section.startswith("Plays it backwards. --alpha-min <int> Shares its name")
     for text in ("[above 1; default: 2]", "--mood <calm|wild>", "--weights <path>", "/--no-echo"):
         assert text in section
+
+
+def test_a_flag_that_is_taken_is_explained_and_moved(command, received, offer):
+    class RivalOptions(anonkit.Options):
+        jobs: int = 1
+        echo: float = 0
+        help: bool = False
+
+    class Rival(anonkit.Anonymizer):
+        name = "my-rival"
+        options_class = RivalOptions
+
+        def anonymize(self, samples, rng):
+            received.append(self.options)
+            return samples[::-1]
+
+    offer("method", Rival)
+    flags = "--jobs 2 --my-rival-jobs 7 --my-rival-echo 0.5 --my-rival-help".split()  # noqa: SIM905
+    result = command("run", "-m", "my-rival", *flags)
+    assert received == [RivalOptions(jobs=7, echo=0.5, help=True)]
+    for text in (result.err, command("list").out):
+        assert "--jobs is taken by anonkit, so my-rival's option jobs is --my-rival-jobs" in text
+        assert "--echo is taken by toy" in text
+    assert "--my-rival-echo <float>" in command("run", "--help").out
+    assert "--echo is not one of its options" in command("run", "-m", "my-rival", "--echo").err
+    assert "warning" not in command("run", "-m", "toy", "--echo").err
