@@ -1,7 +1,7 @@
 """Setting outputs against their originals. Whatever cannot be examined in full does not pass."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 from threading import Event
@@ -94,7 +94,7 @@ class Checker:
         words = 0
         for number, (old, new) in enumerate(lanes, 1):
             channel = {"channel": number if len(lanes) > 1 else None}
-            found = list(_copied(list(copies.matches(self._blocks(new), sketches)), seconds))
+            found = list(_copied(copies.matches(self._blocks(new), sketches), seconds))
             if in_time:
                 result = compare(
                     old,
@@ -131,8 +131,9 @@ def _channels(recording: Recording) -> list[Recording]:
     return [recording.channel(index) for index in range(recording.channels)]
 
 
-def _copied(matches: list[copies.Match], seconds: float) -> Iterator[Passage]:
+def _copied(matches: Iterable[copies.Match], seconds: float) -> Iterator[Passage]:
     """Yield the copies, and the traces that are not merely the edges of one."""
+    matches = [match for match in matches if match.correlation >= copies.TRACE]
     whole = copies.stretches(matches, copies.COPY)
     traces = [m for m in copies.stretches(matches, copies.TRACE) if m.correlation < copies.COPY]
     for match in (*whole, *traces):
