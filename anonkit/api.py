@@ -13,8 +13,7 @@ from anonkit.interfaces import Samples
 from anonkit.label_files import Mute, Turns
 from anonkit.pipeline import Pipeline, Setup
 from anonkit.plan import make_plan
-from anonkit.scene import Channels, Span
-from anonkit.turns import Turn
+from anonkit.scene import Channels
 from anonkit.voices import Voices
 
 
@@ -23,8 +22,8 @@ def anonymize(
     rate: int,
     method: str = defaults.METHOD,
     *,
-    turns: Iterable[Turn] = (),
-    mute: Iterable[Span] = (),
+    turns: Turns | None = None,
+    mute: Mute = (),
     channels: Channels = "mix",
     **settings: Any,
 ) -> Samples:

@@ -51,7 +51,8 @@ def carry_out(
     try:
         with _engine(plan, worker, ray) as engine:
             ledger = Ledger(plan.folder, engine.recipe, worker.voices)
-            finished, taken = (set(), {}) if force else ledger.review(plan.jobs)
+            lasting = isinstance(worker, Pipeline)
+            finished, taken = (set(), {}) if force else ledger.review(plan.jobs, lasting)
             failed = {
                 job: f"{job.source}: {job.target} was made from {other}; --force replaces it"
                 for job, other in taken.items()

@@ -3,7 +3,6 @@
 import logging
 import os
 import signal
-import threading
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -75,7 +74,7 @@ class Cluster:
 
 
 class OnCluster:
-    """What `Plan` needs of a pipeline, done by a cluster."""
+    """Does a pipeline's jobs on a cluster. Their targets lie in `folder`."""
 
     def __init__(self, cluster: Cluster, setup: Setup, folder: Path) -> None:
         self.voices, self._cluster, self._setup, self._folder = setup.voices, cluster, setup, folder
@@ -106,18 +105,19 @@ def connect(address: str, width: int | None = None) -> Iterator[Cluster]:
         return
     with ExitStack() as stack:
         stack.enter_context(mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
-        # Ray sets its own handler, and leaves it behind.
-        if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGTERM, signal.getsignal(signal.SIGTERM))
         settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
         if address == "local":
             stack.enter_context(_private())
             settings |= {"include_dashboard": False, "num_cpus": width}
         stack.callback(ray.shutdown)
+        handler = signal.getsignal(signal.SIGTERM)
         try:
             ray.init(address, **settings)
         except Exception as error:
             raise AnonkitError(f"cannot use Ray at {address}: {describe(error)}") from None
+        finally:
+            if signal.getsignal(signal.SIGTERM) != handler:  # Ray puts in its own.
+                signal.signal(signal.SIGTERM, handler)
         yield Cluster(ray, width)
 
 

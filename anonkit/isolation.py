@@ -2,9 +2,11 @@
 
 import os
 import pickle
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import warnings
 from collections import deque
 from collections.abc import Generator, Sequence
@@ -18,7 +20,7 @@ from anonkit.pipeline import Job, Outcome, Pipeline, Progress, Setup
 
 # Ctrl-C reaches the whole process group, and is for the parent to act on.
 _CHILD = (
-    "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN);"
+    "import signal; signal.signal(signal.SIGINT, lambda *_: None);"
     f"from {__name__} import serve; serve()"
 )
 
@@ -55,11 +57,15 @@ class Isolated:
                     yield job, f"{job.source}: crashed the process that worked on it ({crash})"
 
     def close(self) -> None:
-        if self._child:
-            with suppress(OSError), self._child:
-                self._child.kill()
-            self._child.wait()
-            self._child = None
+        """Let the child drop its unfinished files. A second Ctrl-C does not wait for that."""
+        if not (child := self._child):
+            return
+        self._child = None
+        try:
+            child.communicate()
+        finally:
+            child.kill()
+            shutil.rmtree(self._scratch, ignore_errors=True)
 
     def _run(
         self, queue: deque[Job], width: int, running: dict[Job, float], progress: Progress
@@ -84,11 +90,13 @@ class Isolated:
                 yield job, value
 
     def _start(self) -> None:
+        # A method may keep the original in temporary files, which must not outlast a crash.
+        self._scratch = tempfile.mkdtemp(prefix="anonkit-")
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _CHILD],
+            [sys.executable, "-P", "-c", _CHILD, self._scratch],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "TMPDIR": self._scratch},
         )
         try:
             self._send(self._setup)
@@ -98,6 +106,7 @@ class Isolated:
                 f"{self._setup.method.name} crashed as it loaded ({crash})"
             ) from None
         except BaseException:
+            self._child.kill()  # Loading can take long, and has nothing to finish.
             self.close()
             raise
 
@@ -125,9 +134,12 @@ class Isolated:
 
 
 def serve() -> None:
-    """The child's side. It ends at once when the parent is gone."""
-    answers, lock = os.fdopen(os.dup(1), "wb"), Lock()
-    os.dup2(2, 1)  # Whatever a method prints must not get among the answers.
+    """The child's side. It stops when the parent hangs up or is gone."""
+    orders, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    # What a method reads or prints must not get mixed up with those.
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    lock, stop = Lock(), Event()
 
     def answer(kind: str, content: object) -> None:
         with lock, suppress(OSError):
@@ -135,19 +147,21 @@ def serve() -> None:
             answers.flush()
 
     def work(pipeline: Pipeline, number: int, job: Job) -> None:
-        cause = pipeline.attempt(job, lambda share: answer("progress", (number, share)), Event())
+        cause = pipeline.attempt(job, lambda share: answer("progress", (number, share)), stop)
         answer("done", (number, cause))
 
     warnings.showwarning = lambda message, *_, **__: answer("warning", str(message))
     try:
-        pipeline = pickle.load(sys.stdin.buffer).load()
+        pipeline = pickle.load(orders).load()
         answer("ready", (pipeline.recipe, pipeline.workers))
-        pool = ThreadPoolExecutor(pipeline.workers)
-        while True:
-            task = pool.submit(work, pipeline, *pickle.load(sys.stdin.buffer))
-            task.add_done_callback(lambda done: done.exception() and os._exit(1))
-    except EOFError:
-        pass
+        with ThreadPoolExecutor(pipeline.workers) as pool:
+            with suppress(EOFError, pickle.UnpicklingError):
+                while True:
+                    task = pool.submit(work, pipeline, *pickle.load(orders))
+                    task.add_done_callback(lambda done: done.exception() and os._exit(1))
+            stop.set()
     except Exception as error:
         answer("error", describe(error))
-    os._exit(0)
+    shutil.rmtree(sys.argv[1], ignore_errors=True)
+    with suppress(OSError):
+        answers.close()

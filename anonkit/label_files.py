@@ -12,7 +12,7 @@ from anonkit.turns import Turn, parse_span, read_labels, read_turns, rttm_name
 
 Turns: TypeAlias = str | Path | Iterable[Turn]
 """A file, a folder with a file for each recording, or the turns of one recording."""
-Mute: TypeAlias = str | Path | Iterable[str | Path | Span]
+Mute: TypeAlias = str | Path | Iterable[str | Path | Span | Turn]
 """Files and folders as for turns, and spans in seconds or as text, which hold for every input."""
 
 Names: TypeAlias = Sequence[tuple[Path, str]]
@@ -28,6 +28,8 @@ def find_turns(given: Turns | None, recordings: Names) -> list[list[Turn]]:
     if given is not None and len(recordings) > 1:
         raise AnonkitError("a list of turns goes with one recording; give a folder of files")
     turns = list(given or ())
+    if not all(isinstance(turn, Turn) for turn in turns):
+        raise AnonkitError("turns takes a path, or a list of anonkit.Turn")
     return [turns] * len(recordings)
 
 
@@ -40,7 +42,7 @@ def find_mute(given: Mute, recordings: Names) -> list[list[Span]]:
     return found
 
 
-def _spans(item: str | Path | Span, recordings: Names) -> list[list[Span]]:
+def _spans(item: str | Path | Span | Turn, recordings: Names) -> list[list[Span]]:
     if isinstance(item, str) and not os.path.lexists(item):
         try:
             span = parse_span(item)
@@ -48,11 +50,15 @@ def _spans(item: str | Path | Span, recordings: Names) -> list[list[Span]]:
             raise AnonkitError(f"{item}: no such file, and not a span to mute: {error}") from None
         if span.speaker:
             raise AnonkitError(f"{item}: no such file, and not one span; give each on its own")
-        item = span.start, span.end
-    if not isinstance(item, str | Path):
-        return [[item]] * len(recordings)
-    matched = _match(Path(item), recordings, "spans")
-    return [[(label.start, label.end) for label in labels] for labels in matched]
+        item = span
+    if isinstance(item, str | Path):
+        matched = _match(Path(item), recordings, "spans")
+        return [[(label.start, label.end) for label in labels] for labels in matched]
+    try:
+        start, end = (item.start, item.end) if isinstance(item, Turn) else map(float, item)
+    except (TypeError, ValueError):
+        raise AnonkitError(f"mute takes a list of (start, end) pairs; {item} is none") from None
+    return [[(start, end)]] * len(recordings)
 
 
 def _match(path: Path, recordings: Names, what: str) -> list[list[Turn]]:

@@ -22,11 +22,11 @@ from anonkit.audio.streams import mute, side_by_side
 from anonkit.errors import AnonkitError, describe
 from anonkit.guard import convert, start
 from anonkit.interfaces import Anonymizer, Options, Samples
+from anonkit.label_files import Mute, Turns, find_mute, find_turns
 from anonkit.parallel import default_workers, map_ahead
 from anonkit.registry import plugins
 from anonkit.scene import Channels, Scene, Span
 from anonkit.settings import validate
-from anonkit.turns import Turn
 from anonkit.voices import Scope, Voices
 
 T = TypeVar("T")
@@ -119,12 +119,13 @@ class Pipeline:
         rate: int,
         speaker: str | None = None,
         *,
-        turns: Iterable[Turn] = (),
-        mute: Iterable[Span] = (),
+        turns: Turns | None = None,
+        mute: Mute = (),
         channels: Channels = "mix",
     ) -> Samples:
         """Return samples of the same length and rate in pseudo-voices, mono unless split."""
-        scene = Scene.of(turns, mute, channels)
+        names = [(Path("samples"), "samples")]
+        scene = Scene.of(find_turns(turns, names)[0], find_mute(mute, names)[0], channels)
         self.voices.require_speaker(scene.knows_speakers(speaker), "the recording")
         recording = Recording.from_array(samples, rate)
         return np.concatenate(list(self._render(recording, speaker, scene, rate)))

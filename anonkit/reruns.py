@@ -50,8 +50,11 @@ class Ledger:
             rows = database.execute(query, (below, below + b"\xff"))
             self._entries = {row[0]: _Entry(*row) for row in rows}
 
-    def review(self, jobs: Sequence[Job]) -> tuple[set[Job], dict[Job, Path]]:
-        """Return the jobs that are finished, and those whose target another input has become."""
+    def review(self, jobs: Sequence[Job], lasting: bool) -> tuple[set[Job], dict[Job, Path]]:
+        """Return the jobs that are finished, and those whose target another input has become.
+
+        `lasting` says that the voices will be used beyond this run, so no others will do.
+        """
         known = [(job, e) for job in jobs if (e := self._entries.get(_place(job.target)))]
         marks: dict[Job, str] = {}
         taken: dict[Job, Path] = {}
@@ -60,13 +63,12 @@ class Ledger:
             for (job, entry), (source, target) in zip(known, digests, strict=True):
                 if target != entry.target_digest:
                     continue
+                moved = entry.source != _place(job.source)
                 if (source, self._settings(job)) == (entry.source_digest, entry.settings):
                     marks[job] = entry.mark
-                elif source not in (None, entry.source_digest) and entry.source != _place(
-                    job.source
-                ):
+                elif moved and source not in (None, entry.source_digest):
                     taken[job] = Path(os.fsdecode(entry.source))
-        return self._in_one_voice(jobs, marks), taken
+        return self._in_one_voice(jobs, marks, lasting), taken
 
     def begin(self, jobs: Sequence[Job], planned: Sequence[Job]) -> None:
         """Take note of the jobs that are about to run, out of all that were `planned`."""
@@ -98,7 +100,7 @@ class Ledger:
         with self._database() as database:
             database.execute("REPLACE INTO finished VALUES (?, ?, ?, ?, ?, ?, ?)", entry)
 
-    def _in_one_voice(self, jobs: Sequence[Job], marks: dict[Job, str]) -> set[Job]:
+    def _in_one_voice(self, jobs: Sequence[Job], marks: dict[Job, str], lasting: bool) -> set[Job]:
         """Without a key no run can take up another's voice, so a voice's files go together."""
         sharers = defaultdict(list)
         for job in jobs:
@@ -108,7 +110,7 @@ class Ledger:
         while stale := {
             job
             for group in sharers.values()
-            if len({marks.get(job, now) for job in group}) > 1
+            if lasting or len({marks.get(job, now) for job in group}) > 1
             for job in group
             if marks.get(job, now) != now
         }:

@@ -41,7 +41,7 @@ class Scene:
             )
         scene = cls(
             tuple(sorted(set(turns), key=lambda turn: (turn.start, -turn.end, turn.speaker))),
-            tuple(sorted({(float(start), float(end)) for start, end in mute})),
+            tuple(sorted(set(mute))),
             channels != "mix",
             tuple(tidy(name or "") or None for name in names),
         )

@@ -37,7 +37,6 @@ _COLUMNS = {
     "end": [word + unit for word in ("end", "stop", "to", "offset") for unit in _UNITS],
     "recording": ["file", "filename"],
 }
-_SPEAKER_COLUMN = {"speaker": ["name", "label"]}
 _HEADER = re.compile(
     r'^(?!#)(?:[^\d\n]*[,;\t|])?[ "]*(?:start|begin|from|onset)[^\d\n]*$', re.I | re.MULTILINE
 )
@@ -121,7 +120,8 @@ def _lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
 
 
 def _table(path: Path, named: bool) -> Iterator[tuple[str, dict[str, str]]]:
-    return read_sheet(path, _COLUMNS | (_SPEAKER_COLUMN if named else {}), ("start", "end"))
+    columns = _COLUMNS | {"speaker": ["name", "label"]} if named else _COLUMNS
+    return read_sheet(path, columns, ("start", "end"))
 
 
 def _parse_cells(cells: dict[str, str]) -> tuple[str, Turn]:

@@ -61,6 +61,25 @@ def test_the_clips_of_a_recording_share_a_voice_and_run_side_by_side(make_method
     assert len(set(draws)) == 1
 
 
+def test_files_run_side_by_side(make_method, put_audio, tmp_path):
+    three = threading.Barrier(3, timeout=10)
+
+    def meet(samples, rng):
+        three.wait()
+        return samples[::-1]
+
+    paths = [put_audio(f"{name}.wav") for name in "abc"]
+    assert not anonkit.run(paths, tmp_path / "out", Pipeline(make_method(meet), workers=3)).failures
+
+
+@pytest.mark.parametrize(("quota", "workers"), [("250000 100000", 3), ("max 100000", 8)])
+def test_the_default_workers_suit_a_container(make_method, tmp_path, monkeypatch, quota, workers):
+    (tmp_path / "cpu.max").write_text(quota)
+    monkeypatch.setattr("anonkit.parallel._QUOTA", tmp_path / "cpu.max")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(64), raising=False)
+    assert Pipeline(make_method()).workers == workers
+
+
 def test_two_recordings_of_one_name_get_two_voices(make_method, put_audio, tmp_path):
     draws = []
     method = make_method(lambda samples, rng: draws.append(rng.random()) or samples[::-1])

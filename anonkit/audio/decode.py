@@ -27,7 +27,7 @@ _SELF_CONTAINED = {
 _MP3_TAGS = (b"ID3", b"TAG", b"APETAGEX")
 """Found amid the audio where MP3 files were laid end to end, and no sign of damage."""
 
-_PAUSING = ("flv", "matroska", "mov", "mpegts")
+_PAUSING = ("flv", "matroska", "mov")
 """Containers in which recorders leave gaps. In the others, a long gap is a lost piece."""
 _LONG_GAP = 0.1
 
@@ -77,7 +77,7 @@ def open_media(path: Path) -> av.container.InputContainer:
     except PermissionError:
         raise AnonkitError(f"{path}: permission denied") from None
     except av.FFmpegError:
-        raise AnonkitError(f"{path}: not an audio file, or its header is damaged") from None
+        raise AnonkitError(f"{path}: not an audio file, or truncated or damaged") from None
 
 
 def _check_length(path: Path, seconds: float) -> None:

@@ -69,8 +69,9 @@ def run(
     mute: Annotated[
         list[str] | None,
         typer.Option(
+            metavar="SPANS",
             help="What to silence: a span such as 1:02-1:04.5, a file that lists spans, "
-            "or a folder of such files. May be repeated."
+            "or a folder of such files. May be repeated.",
         ),
     ] = None,
     key_file: Annotated[

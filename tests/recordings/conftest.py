@@ -10,7 +10,7 @@ from anonkit import Pipeline
 from anonkit.registry import plugins
 
 FRAGILE = """
-import os, signal, time
+import os, signal, tempfile, time
 from pathlib import Path
 import anonkit
 
@@ -35,11 +35,13 @@ class Fragile(anonkit.Anonymizer):
         options = self.options
         self.note("clips")
         print("chatter")
+        copy = tempfile.NamedTemporaryFile()
         spared = options.fatal_once and (options.log / "deaths").exists()
         if len(samples) == options.fatal_length and not spared:
             self.note("deaths")
             os.kill(os.getpid(), signal.SIGKILL)
-        time.sleep(options.delay)
+        with copy:
+            time.sleep(options.delay)
         return samples[::-1] * rng.uniform(0.5, 1, len(samples))
 
 @anonkit.hookimpl

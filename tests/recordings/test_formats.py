@@ -31,6 +31,13 @@ def test_each_format_holds_what_a_wav_does(make_method, put_audio, sample_path, 
     assert np.corrcoef(heard[:8000], read_audio(plain, 8000))[0, 1] > 0.9
 
 
+@pytest.mark.parametrize("name", FORMATS)
+def test_a_50_ms_clip_can_be_written_and_read(make_method, put_audio, speech, tmp_path, name):
+    source = put_audio("a.wav", speech[16000:16800])
+    made = anonkit.run(source, tmp_path / f"b.{name}", Pipeline(make_method())).output
+    assert 800 <= len(read_audio(made, 16000)) <= 1152
+
+
 def test_a_long_ogg_is_whole(make_method, put_audio, speech, tmp_path):
     source = put_audio("a.wav", np.resize(speech, 100 * 8000 + 1), 8000)
     anonkit.run(source, tmp_path / "out.ogg", Pipeline(make_method()))

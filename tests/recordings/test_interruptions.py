@@ -14,7 +14,18 @@ from anonkit.files import atomic_path
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs signals")
 
 
-def test_a_file_that_crashes_the_process_stops_no_other(fragile, put_audio, speech, tmp_path):
+@pytest.fixture
+def scratch(tmp_path, monkeypatch):
+    """The folder for temporary files."""
+    (folder := tmp_path / "scratch").mkdir()
+    monkeypatch.setenv("TMPDIR", str(folder))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    return folder
+
+
+def test_a_file_that_crashes_the_process_stops_no_other(
+    fragile, put_audio, speech, tmp_path, scratch
+):
     for name in "acd":
         put_audio(f"in/{name}.wav")
     fatal = put_audio("in/b.wav", speech[:20000])
@@ -23,6 +34,7 @@ def test_a_file_that_crashes_the_process_stops_no_other(fragile, put_audio, spee
     assert list(result.failures) == [fatal]
     assert "crashed the process" in result.failures[fatal]
     assert sorted(p.name for p in (tmp_path / "out").iterdir()) == ["a.wav", "c.wav", "d.wav"]
+    assert not any(scratch.iterdir())
 
 
 def test_a_method_that_cannot_load_in_the_child_is_named(fragile, put_audio, tmp_path):
@@ -43,16 +55,14 @@ def test_a_method_that_cannot_load_in_the_child_is_named(fragile, put_audio, tmp
     ],
 )
 def test_a_stopped_run_leaves_only_whole_files(
-    fragile, put_audio, speech, tmp_path, source, stop, status
+    fragile, put_audio, speech, tmp_path, scratch, source, stop, status
 ):
     put_audio("in/a.wav")
     put_audio("in/b.wav", np.tile(speech, 100))
-    (scratch := tmp_path / "scratch").mkdir()
     flags = ["-o", "out", "-m", "fragile", "--log", fragile.log, "--delay", "0.1", "-j", "1"]
     with subprocess.Popen(
         [sys.executable, "-m", "anonkit", "run", source, *flags],
         cwd=tmp_path,
-        env=os.environ | {"TMPDIR": str(scratch)},
         stderr=subprocess.PIPE,
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),

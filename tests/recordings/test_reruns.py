@@ -5,6 +5,7 @@ import pytest
 
 import anonkit
 from anonkit import Turn, write_turns
+from anonkit.registry import plugins
 
 KEY = "a key that is long enough"
 NAMES = ["ann/1.wav", "ann/2.wav", "bob/1.wav"]
@@ -17,16 +18,22 @@ def archive(put_audio, tmp_path, monkeypatch):
         put_audio(f"in/{name}")
 
 
+@pytest.fixture
+def run(tones, monkeypatch):
+    """Run as the command does, by the method's name, and return what was done."""
+    monkeypatch.setitem(plugins().classes["method"], "toy", type(tones().method))
+    return lambda **settings: done(anonkit.run("in", "out", "toy", **settings))
+
+
 def done(result):
     """Return the outputs that this run made itself."""
     return [p.relative_to("out").as_posix() for p in result.written if p not in result.skipped]
 
 
 @pytest.mark.parametrize("key", [KEY, None])
-def test_only_what_changed_is_done_again(tones, put_audio, key):
-    def run(**settings):
-        return done(anonkit.run("in", "out", tones(key=key), **settings))
-
+def test_only_what_changed_is_done_again(run, put_audio, monkeypatch, key):
+    if key:
+        monkeypatch.setenv("ANONKIT_KEY", key)
     assert run() == NAMES
     os.utime("in/ann/1.wav")
     assert run() == []
@@ -73,31 +80,39 @@ def test_with_a_key_a_speaker_is_resumed(tones, voice_at):
 
 
 @pytest.mark.parametrize(("voices", "again"), [("speaker", NAMES[:2]), ("one", NAMES)])
-def test_without_a_key_a_voice_is_done_whole(tones, voice_at, voices, again):
-    anonkit.run("in", "out", tones(voices=voices))
+def test_without_a_key_a_voice_is_done_whole(run, voice_at, voices, again):
+    run(voices=voices)
     Path("out/ann/2.wav").unlink()
     with pytest.warns(UserWarning, match="again, so that each speaker keeps one voice"):
-        assert done(anonkit.run("in", "out", tones(voices=voices))) == again
+        assert run(voices=voices) == again
     assert len({voice_at(anonkit.read_audio(f"out/{n}", 16000), 0.3) for n in again}) == 1
-    assert not done(anonkit.run("in", "out", tones(voices=voices)))
+    assert not run(voices=voices)
 
 
-def test_without_a_key_speakers_who_met_are_done_together(tones):
+def test_without_a_key_speakers_who_met_are_done_together(run):
     for name, (first, second) in zip(NAMES, ["ab", "bc", "cd"], strict=True):
         turns = [Turn(0, 0.5, first), Turn(0.5, 1, second)]
         write_turns(Path("turns", name).with_suffix(".txt"), turns, name)
-    anonkit.run("in", "out", tones(), turns="turns")
+    run(turns="turns")
     Path("out/ann/1.wav").unlink()
     with pytest.warns(UserWarning, match="doing 2 finished files again"):
-        assert done(anonkit.run("in", "out", tones(), turns="turns")) == NAMES
+        assert run(turns="turns") == NAMES
 
 
-def test_a_voice_that_cannot_be_redone_is_pointed_out(tones):
+def test_a_pipeline_without_a_key_skips_only_its_own_voices(tones):
     anonkit.run("in", "out", tones(voices="speaker"))
+    pipeline = tones(voices="speaker")
+    with pytest.warns(UserWarning, match="doing 3 finished files again"):
+        assert done(anonkit.run("in", "out", pipeline)) == NAMES
+    assert not done(anonkit.run("in", "out", pipeline))
+
+
+def test_a_voice_that_cannot_be_redone_is_pointed_out(run):
+    run(voices="speaker")
     Path("in/ann/1.wav").unlink()
     Path("in/ann/2.wav").rename("in/ann/3.wav")
     with pytest.warns(UserWarning, match="same speakers have other voices"):
-        anonkit.run("in", "out", tones(voices="speaker"))
+        run(voices="speaker")
 
 
 def test_one_input_does_not_replace_the_output_of_another(command):

@@ -157,6 +157,8 @@ def test_mute_takes_spans_files_and_folders(archive, command, tmp_path):
         ("in/x", {"turns": "gone.rttm"}, "gone.rttm: No such file"),
         ("in/x", {"mute": "names.txt"}, "names.txt: no such file, and not a span"),
         ("in/x", {"mute": "0-1, 1.5-2"}, "not one span"),
+        ("in/x", {"mute": (1, 2)}, "a list of .start, end. pairs"),
+        ("in/x", {"turns": [(0, 1, "ann")]}, "a list of anonkit.Turn"),
         ("in/x", {"mute": [(2, 1)]}, "cannot mute from 2 s to 1 s"),
         ("in/x", {"mute": "1:00-1:02"}, "ends at 2.0 s, but a span to mute starts at 60.0 s"),
         ("in/x", {"turns": [Turn(9, 10, "ann")]}, "but a turn starts at 9.0 s"),
