@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
-from anonkit.corpus import read_corpus
-from anonkit.corpus.folder import read_folder
+from anonkit.corpus import Utterance, read_corpus
+from anonkit.corpus.folder import AUDIO_SUFFIXES, read_folder
 from anonkit.corpus.kaldi import is_kaldi
 from anonkit.errors import AnonkitError
 
@@ -34,12 +34,12 @@ def find_pairs(original: Path, output: Path) -> list[Pair]:
     else:
         originals = {_key(original.stem): original}
 
-    outputs = {u.path: u.id for u in read_folder(output).utterances}
-    if is_kaldi(output):
-        outputs |= {u.path: u.id for u in read_corpus(output).utterances}
     matched: dict[str | None, list[Path]] = defaultdict(list)
-    for path, name in outputs.items():
-        names = [name, _below(output, path.with_suffix("")), *[path.stem] * is_kaldi(original)]
+    for utterance in _everything_in(output):
+        path = utterance.path
+        names = [utterance.id, _below(output, path.with_suffix(""))]
+        if is_kaldi(original):
+            names.append(path.stem)
         matched[next((key for key in map(_key, names) if key in originals), None)].append(path)
 
     pairs = []
@@ -49,6 +49,16 @@ def find_pairs(original: Path, output: Path) -> list[Pair]:
     if original.is_dir():
         pairs += [Pair(_below(output, path), None, path) for path in matched[None]]
     return pairs
+
+
+def _everything_in(folder: Path) -> list[Utterance]:
+    """A Kaldi directory may hold audio that it does not list, and that is released all the same."""
+    found = list(read_corpus(folder).utterances)
+    if is_kaldi(folder):
+        listed = {utterance.path.resolve() for utterance in found}
+        if any(path.suffix.lower() in AUDIO_SUFFIXES for path in folder.rglob("[!.]*")):
+            found += [u for u in read_folder(folder).utterances if u.path.resolve() not in listed]
+    return found
 
 
 def _key(name: str) -> str:
