@@ -20,7 +20,7 @@ from anonkit.turns import Turn
 
 _WINDOW, _HOP = 1.5, 0.75
 """Seconds."""
-_SPLIT = 0.6
+_SPLIT = 0.55
 """Groups are one speaker above this cosine, from 0 for strangers to 1 for one breath of speech."""
 _LEAST_SPEECH = 2.0
 """Seconds. A smaller group is more often a laugh or two people at once than another speaker."""

@@ -11,7 +11,7 @@ from anonkit.listening.scale import Scale, unit
 
 ALIKE = 0.7
 """The likeness from which a stretch is worth listening to."""
-RECOGNIZABLE = 0.85
+RECOGNIZABLE = 0.8
 """The likeness that is a leak, if it is the mean of `SUSTAINED` stretches in a row."""
 SUSTAINED = 3
 
