@@ -22,7 +22,7 @@ COMMAND = [sys.executable, "-m", "anonkit"]
 API = [
     sys.executable,
     "-c",
-    "import sys, anonkit; sys.exit(bool(anonkit.run(*sys.argv[1:]).failures))",
+    "import sys, anonkit; sys.exit(bool(anonkit.run(*sys.argv[1:], force=True).failures))",
 ]
 
 
@@ -79,7 +79,7 @@ def rows(folder: Path, settings: argparse.Namespace) -> Iterator[str]:
         for title, name, duration, repeats in cases:
             source, target = str(folder / name), str(folder / f"out-{name}")
             for route, arguments in (
-                ("command", [*COMMAND, "run", source, "-o", target, "--method", method]),
+                ("command", [*COMMAND, "run", source, "-o", target, "-m", method, "--force"]),
                 ("Python", [*API, source, target, method]),
             ):
                 seconds, memory = measure(arguments, repeats)

@@ -6,7 +6,7 @@ Time runs from 0 (clean) to 1 (pure noise) on a cosine schedule.
 import itertools
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -16,7 +16,7 @@ class Branch(NamedTuple):
     """Which optional conditions one pass of the denoiser sees. It always sees the content."""
 
     prosody: bool
-    speaker: bool
+    speaker: Literal["pseudo", "average", "none"]
 
 
 def signal_and_noise(time: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,11 +52,26 @@ def guidance(w_pro: float, w_spk: float) -> dict[Branch, float]:
     """
     push = w_spk * (1 - w_pro) ** 2
     weights = {
-        Branch(prosody=True, speaker=True): w_pro,
-        Branch(prosody=False, speaker=True): 1 - w_pro + push,
-        Branch(prosody=False, speaker=False): -push,
+        Branch(prosody=True, speaker="pseudo"): w_pro,
+        Branch(prosody=False, speaker="pseudo"): 1 - w_pro + push,
+        Branch(prosody=False, speaker="none"): -push,
     }
     return {branch: weight for branch, weight in weights.items() if weight}
+
+
+def source_guidance(w_pro: float, w_src: float) -> dict[Branch, float]:
+    """Weights of the passes that cancel what the content betrays of its speaker.
+
+    Given no speaker, the denoiser guesses one from the content. So f(0, 0) - f(0, average voice)
+    is the source's voice as far as it has leaked, and that is subtracted. Some emotion goes with
+    it, so this too fades as `w_pro` rises.
+    """
+    if not (push := w_src * (1 - w_pro)):
+        return {}
+    return {
+        Branch(prosody=False, speaker="average"): push,
+        Branch(prosody=False, speaker="none"): -push,
+    }
 
 
 def ddim(predict: Callable[[Tensor, Tensor], Tensor], noise: Tensor, steps: int) -> Tensor:

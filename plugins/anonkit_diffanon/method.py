@@ -25,15 +25,36 @@ class DiffAnonOptions(anonkit.Options):
         description="How much of the source's intonation and emphasis survives. "
         "0 hides the speaker best, 1 keeps the most emotion.",
     )
-    w_spk: float = Field(
+    w_dur: float = Field(
+        default=1,
+        ge=0,
+        le=1,
+        description="How much of the source's rhythm survives. 1 keeps lips in sync; "
+        "0 replaces tempo and pauses. The length never changes.",
+    )
+    w_src: float = Field(
         default=1.5,
         ge=0,
         le=5,
-        description="Push toward the pseudo-voice and away from the source's, at some cost in "
-        "clarity and emotion. It fades out as --w-pro nears 1.",
+        description="Push away from what is left of the source's voice, at some cost in clarity. "
+        "It fades out as --w-pro nears 1.",
+    )
+    w_spk: float = Field(
+        default=0,
+        ge=0,
+        le=5,
+        description="Exaggerate the pseudo-voice, at a high cost in clarity and emotion. "
+        "It fades out as --w-pro nears 1.",
+    )
+    room: float = Field(
+        default=1,
+        ge=0,
+        le=1,
+        description="Loudness of new background noise beside the source's, at --w-pro 1. "
+        "It tells loud speech from soft. 0 adds none.",
     )
     steps: int = Field(
-        default=2, ge=1, le=1000, description="Sampling steps. Time grows with them."
+        default=1, ge=1, le=1000, description="Sampling steps. Time grows with them."
     )
     checkpoint: Path | None = Field(
         default=None,

@@ -35,6 +35,8 @@ class Conditions(NamedTuple):
     """The trunk's output: content, as this speaker would say it."""
     prosody: Tensor
     speaker: Tensor
+    mask: Tensor | None = None
+    """False at steps that are padding."""
 
 
 def pair(frames: Tensor) -> Tensor:
@@ -62,12 +64,13 @@ class Denoiser(nn.Module):
             self.stack.leave.weight *= 0.1
 
     def forward(
-        self, noisy: Tensor, time: Tensor, outline: Tensor, context: Tensor, speaker: Tensor
+        self, noisy: Tensor, time: Tensor, outline: Tensor, context: Tensor, given: Conditions
     ) -> Tensor:
         angles = time[:, None] * torch.arange(1, _TIME_WAVES + 1, device=time.device) * 1.5
-        style = self.style(torch.cat([angles.sin(), angles.cos(), speaker], -1))
+        style = self.style(torch.cat([angles.sin(), angles.cos(), given.speaker], -1))
         seen = noisy * diffusion.signal_and_noise(time)[0]
-        base, follow, keep = self.stack(torch.cat([seen, outline, context], -1), style).chunk(3, -1)
+        inputs = torch.cat([seen, outline, context], -1)
+        base, follow, keep = self.stack(inputs, style, given.mask).chunk(3, -1)
         clean: Tensor = base + (0.5 + follow) * outline + keep * seen
         return clean
 
@@ -91,28 +94,28 @@ class DiffAnonNetwork(nn.Module):
         self.register_buffer("pool", torch.zeros(recipe.pool, voice))
         self.register_buffer("pool_pitch", torch.zeros(recipe.pool))
 
-    def encode_content(self, features: Tensor) -> Tensor:
-        return unit_power(self.content(features))
+    def encode_content(self, features: Tensor, mask: Tensor | None = None) -> Tensor:
+        return unit_power(self.content(features, mask=mask))
 
     def manner(self, summary: Tensor) -> Tensor:
         with torch.autocast(summary.device.type, enabled=False):
             return (F.pad(summary, (0, 1), value=1) @ self.manner_map).clamp(-3, 3)
 
-    def read(self, content: Tensor, speaker: Tensor) -> Tensor:
+    def read(self, content: Tensor, speaker: Tensor, mask: Tensor | None = None) -> Tensor:
         repeated = speaker[:, None].expand(-1, content.shape[1], -1)
-        text: Tensor = self.trunk(torch.cat([content, repeated], -1), speaker)
+        text: Tensor = self.trunk(torch.cat([content, repeated], -1), speaker, mask)
         return text
 
     def denoise_pitch(self, noisy: Tensor, time: Tensor, given: Conditions) -> Tensor:
         outline = pair(unpair(given.prosody[..., : 2 * PROSODY_CHANNELS])[..., :2])
         context = torch.cat([given.text, given.prosody], -1)
-        clean: Tensor = self.pitch_denoiser(noisy, time, outline, context, given.speaker)
+        clean: Tensor = self.pitch_denoiser(noisy, time, outline, context, given)
         return clean
 
     def denoise_mel(self, noisy: Tensor, time: Tensor, given: Conditions, melody: Tensor) -> Tensor:
         outline, pitch = torch.split(melody, [2 * spectra.BANDS, 4], -1)
         context = torch.cat([given.text, given.prosody, pitch], -1)
-        clean: Tensor = self.mel_denoiser(noisy, time, outline, context, given.speaker)
+        clean: Tensor = self.mel_denoiser(noisy, time, outline, context, given)
         return clean
 
 

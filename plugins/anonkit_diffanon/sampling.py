@@ -7,53 +7,78 @@ import torch
 from torch import Tensor
 
 from anonkit_diffanon import diffusion
+from anonkit_diffanon.diffusion import Branch
 from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import Conditions, DiffAnonNetwork, melody, pair, unpair
+from anonkit_diffanon.network import Conditions, DiffAnonNetwork, melody, pair, unit_power, unpair
 from anonkit_neural import spectra
 from anonkit_neural.pitch import Pitch
 
 _TEMPERATURE = 0.7
+_CORRECTED_TERMS = 24
+"""Source guidance moves only the envelope. On the harmonics it would sound rough."""
+
+Denoise = Callable[[Tensor, Tensor, Conditions], Tensor]
+Predict = Callable[[Tensor, Tensor], Tensor]
 
 
 class Sampler:
     """Says `content` as `speaker`. Noise is shaped like its result, (batch, frames, channels)."""
 
     def __init__(
-        self, network: DiffAnonNetwork, options: DiffAnonOptions, content: Tensor, speaker: Tensor
+        self,
+        network: DiffAnonNetwork,
+        options: DiffAnonOptions,
+        content: Tensor,
+        speaker: Tensor,
+        mask: Tensor | None = None,
     ) -> None:
         self.network = network
-        self.steps = options.steps
-        self.weights = diffusion.guidance(options.w_pro, options.w_spk)
-        self.voices = {branch.speaker: speaker * branch.speaker for branch in self.weights}
-        self.texts = {kept: network.read(content, voice) for kept, voice in self.voices.items()}
+        self.options = options
+        self.content = content
+        self.mask = mask
+        self.voices = {
+            "pseudo": speaker,
+            "average": unit_power(network.pool.mean(0)).expand_as(speaker),
+            "none": torch.zeros_like(speaker),
+        }
+        self.texts: dict[str, Tensor] = {}
 
     def usual_voicing(self) -> Tensor:
         """The frames that this speaker would voice, judging by the content alone."""
-        text = self.texts[True]
-        blank = text.new_zeros(*text.shape[:2], self.network.prosody_width)
-        given = Conditions(text, blank, self.voices[True])
-        guess = self.network.denoise_pitch(blank[..., :4], text.new_ones(len(text)), given)
+        blank = self.content.new_zeros(*self.content.shape[:2], self.network.prosody_width)
+        given = self._given(Branch(prosody=False, speaker="pseudo"), blank)
+        guess = self.network.denoise_pitch(blank[..., :4], blank.new_ones(len(blank)), given)
         return Pitch.from_channels(unpair(guess)).voiced
 
     def pitch(self, prosody: Tensor, noise: Tensor) -> Pitch:
-        return Pitch.from_channels(self._sample(self.network.denoise_pitch, prosody, noise))
+        guided = self._guided(self.network.denoise_pitch, prosody)
+        return Pitch.from_channels(self._sample(guided, noise))
 
     def mel(self, prosody: Tensor, pitch: Pitch, noise: Tensor) -> Tensor:
         denoise = functools.partial(self.network.denoise_mel, melody=melody(pitch))
-        return spectra.unstandardize(self._sample(denoise, prosody, noise))
+        guided = self._guided(denoise, prosody)
+        weights = diffusion.source_guidance(self.options.w_pro, self.options.w_src)
+        correction = self._mixed(denoise, prosody, weights)
 
-    def _sample(
-        self,
-        denoise: Callable[[Tensor, Tensor, Conditions], Tensor],
-        prosody: Tensor,
-        noise: Tensor,
-    ) -> Tensor:
-        passes = [
-            (weight, Conditions(self.texts[b.speaker], prosody * b.prosody, self.voices[b.speaker]))
-            for b, weight in self.weights.items()
-        ]
+        def corrected(x: Tensor, time: Tensor) -> Tensor:
+            push = spectra.outline(unpair(correction(x, time)), _CORRECTED_TERMS)
+            return guided(x, time) + pair(push)
 
-        def guided(x: Tensor, time: Tensor) -> Tensor:
-            return torch.stack([w * denoise(x, time, given) for w, given in passes]).sum(0)
+        return spectra.unstandardize(self._sample(corrected if weights else guided, noise))
 
-        return unpair(diffusion.ddim(guided, _TEMPERATURE * pair(noise), self.steps))
+    def _given(self, branch: Branch, prosody: Tensor) -> Conditions:
+        voice = self.voices[branch.speaker]
+        if branch.speaker not in self.texts:
+            self.texts[branch.speaker] = self.network.read(self.content, voice, self.mask)
+        return Conditions(self.texts[branch.speaker], prosody * branch.prosody, voice, self.mask)
+
+    def _guided(self, denoise: Denoise, prosody: Tensor) -> Predict:
+        weights = diffusion.guidance(self.options.w_pro, self.options.w_spk)
+        return self._mixed(denoise, prosody, weights)
+
+    def _mixed(self, denoise: Denoise, prosody: Tensor, weights: dict[Branch, float]) -> Predict:
+        passes = [(weight, self._given(branch, prosody)) for branch, weight in weights.items()]
+        return lambda x, time: torch.stack([w * denoise(x, time, c) for w, c in passes]).sum(0)
+
+    def _sample(self, predict: Predict, noise: Tensor) -> Tensor:
+        return unpair(diffusion.ddim(predict, _TEMPERATURE * pair(noise), self.options.steps))

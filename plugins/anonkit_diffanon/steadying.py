@@ -61,7 +61,7 @@ def make_pairs(
     """Encoder features of random crops, as they are and as said by a random training speaker."""
     device, network = features.device, student.network
     vocoder = load_vocoder(SHIPPED).to(device)
-    options = DiffAnonOptions(w_pro=1)
+    options = DiffAnonOptions(w_pro=1, steps=2)
     torch.manual_seed(settings.schedule.seed)
     chosen = torch.multinomial(features.lengths.float() * features.is_speech, settings.pairs, True)
     parts: dict[str, list[Tensor]] = {"real": [], "converted": [], "code": []}

@@ -95,7 +95,7 @@ def _jitter(x: Tensor, spread: float | Tensor) -> Tensor:
 def rebuild(student: Student, features: Features) -> Tensor:
     """The corpus's mel frames as the network generates them, given each clip's own pitch."""
     rebuilt = torch.empty_like(features.arrays["mel"])
-    options = DiffAnonOptions(w_pro=1)
+    options = DiffAnonOptions(w_pro=1, steps=2)
     for crops in whole_clips(features, "Rebuilding frames"):
         with mixed_precision(features.device):
             content, prosody, speaker = student.listen(crops, torch.zeros_like(crops.clips))

@@ -9,6 +9,16 @@ from anonkit_neural.settings import StackSize
 _KERNEL = 7
 
 
+def unpadded(x: Tensor, mask: Tensor | None) -> Tensor:
+    """Zero (batch, time, channels) past each clip's end, as a convolution finds a lone clip.
+
+    `mask` is (batch, steps), and time may run at a multiple of that rate.
+    """
+    if mask is None:
+        return x
+    return x * mask.repeat_interleave(x.shape[1] // mask.shape[1], 1)[..., None]
+
+
 class Block(nn.Module):
     """A depthwise convolution over time, a scale and shift from the style, then a perceptron."""
 
@@ -31,7 +41,8 @@ class Block(nn.Module):
             if self.modulate:
                 self.modulate.weight *= 0.1
 
-    def forward(self, x: Tensor, style: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, style: Tensor | None, mask: Tensor | None) -> Tensor:
+        x = unpadded(x, mask)
         # Seen as a channels-last image, (batch, time, channels) is convolved without a copy.
         y = self.mix(x[:, None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1)[:, 0]
         with torch.autocast(x.device.type, enabled=False):
@@ -58,9 +69,9 @@ class Stack(nn.Module):
         self.norm = nn.LayerNorm(size.width)
         self.leave = nn.Linear(size.width, outputs)
 
-    def forward(self, x: Tensor, style: Tensor | None = None) -> Tensor:
+    def forward(self, x: Tensor, style: Tensor | None = None, mask: Tensor | None = None) -> Tensor:
         x = self.enter(x).float()
         for block in self.blocks:
-            x = block(x, style)
+            x = block(x, style, mask)
         result: Tensor = self.leave(self.norm(x))
         return result.float()

@@ -75,6 +75,23 @@ def log_mel(samples: Tensor) -> Tensor:
     return to_mel(power(stft(samples)))
 
 
+def log_gains(mel: Tensor) -> Tensor:
+    """The natural log of the gain in each bin that gives unit white noise these mel frames."""
+    filters = mel_filters(WINDOW, BANDS, mel.device)
+    filters = torch.cat([filters[1:2], filters[1:-1], filters[-2:-1]])
+    white = math.log10(3 / 8 * WINDOW**2 / RATE)
+    with torch.autocast(mel.device.type, enabled=False):
+        return (mel - white) @ F.normalize(filters, 1, -1).T * (math.log(10) / 2)
+
+
+def outline(mel: Tensor, terms: int) -> Tensor:
+    """The level and broad shape of each frame: the first terms of its cosine series."""
+    bands = torch.arange(BANDS, device=mel.device)[:, None] + 0.5
+    cosines = torch.cos(math.pi / BANDS * bands * torch.arange(terms, device=mel.device))
+    cosines = F.normalize(cosines, dim=0)
+    return mel @ cosines @ cosines.T
+
+
 def standardize(mel: Tensor) -> Tensor:
     """Bring log-mel frames of speech at `LEVEL` to about zero mean and unit variance."""
     return (mel + 3.5) / 1.5

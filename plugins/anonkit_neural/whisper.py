@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from anonkit import AnonkitError
 from anonkit_neural import spectra
+from anonkit_neural.layers import unpadded
 from anonkit_neural.settings import HubModel
 
 WINDOW = 400
@@ -76,7 +77,7 @@ class WhisperEncoder(nn.Module):
         `mel` is log10 power as `whisper_mel` gives it. `mask` is false at steps that are padding.
         """
         x = (torch.maximum(mel, mel.detach().amax((1, 2), keepdim=True) - 8) + 4) / 4
-        x = F.gelu(self.conv2(F.gelu(self.conv1(x.mT)))).mT
+        x = F.gelu(self.conv2(F.gelu(self.conv1(unpadded(x, mask).mT)))).mT
         states = [(x + self.embed_positions.weight[: x.shape[1]]).contiguous()]
         for layer in list(self.layers)[:depth]:
             states.append(layer(states[-1], mask))

@@ -7,7 +7,6 @@ import math
 from pathlib import Path
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from anonkit_neural import spectra
@@ -34,7 +33,7 @@ class Vocoder(nn.Module):
         template = spectra.harmonic_template(*pitch)
         controls = self.stack(torch.cat([spectra.standardize(mel), template, pitch.channels()], -1))
         harmonic, breath, phase, bursts, breathiness = controls.split([BINS] * 3 + [_BURSTS, 1], -1)
-        envelope = _log_envelope(mel)
+        envelope = spectra.log_gains(mel)
         voiced = pitch.voiced[..., None]
         harmonic = torch.exp((envelope + harmonic + 2 * voiced - 2).clamp(max=6))
         breath = torch.exp((envelope + breath - voiced).clamp(max=6))
@@ -50,15 +49,6 @@ class Vocoder(nn.Module):
 
 def load_vocoder(path: Path) -> Vocoder:
     return load_weights(path, KIND, VocoderRecipe, Vocoder)[1]
-
-
-def _log_envelope(mel: Tensor) -> Tensor:
-    """The log gain in each bin that gives unit white noise these mel frames."""
-    filters = spectra.mel_filters(spectra.WINDOW, BANDS, mel.device)
-    filters = torch.cat([filters[1:2], filters[1:-1], filters[-2:-1]])
-    white = math.log10(3 / 8 * spectra.WINDOW**2 / RATE)
-    with torch.autocast(mel.device.type, enabled=False):
-        return (mel - white) @ F.normalize(filters, 1, -1).T * (math.log(10) / 2)
 
 
 def _stretch(track: Tensor, factor: int = HOP) -> Tensor:

@@ -17,7 +17,7 @@ def test_conditions_are_dropped_50_30_20_and_never_the_speaker_alone():
 
 
 def guided(w_pro, w_spk, full, no_prosody, neither):
-    passes = {(True, True): full, (False, True): no_prosody, (False, False): neither}
+    passes = {(True, "pseudo"): full, (False, "pseudo"): no_prosody, (False, "none"): neither}
     return sum(w * passes[branch] for branch, w in diffusion.guidance(w_pro, w_spk).items())
 
 
@@ -30,6 +30,14 @@ def test_guidance_is_the_papers(w_pro, w_spk, predictions):
     assert guided(0, w_spk, *predictions) == pytest.approx(by_speaker, abs=1e-9)
     assert guided(1, w_spk, *predictions) == full
     assert guided(w_pro, w_spk, full, full, full) == pytest.approx(full, abs=1e-9)
+
+
+@given(st.floats(0, 0.99), st.floats(0.01, 5))
+def test_source_guidance_subtracts_only_the_guessed_speaker(w_pro, w_src):
+    weights = diffusion.source_guidance(w_pro, w_src)
+    assert weights[False, "average"] == -weights[False, "none"] > 0
+    assert not diffusion.source_guidance(1, w_src)
+    assert not diffusion.source_guidance(w_pro, 0)
 
 
 def test_ddim_with_the_ideal_denoiser_samples_the_distribution():

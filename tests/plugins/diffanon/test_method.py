@@ -4,6 +4,7 @@ import os
 import socket
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
 
 import jiwer
@@ -15,6 +16,7 @@ import torch
 import transformers
 
 import anonkit
+from anonkit.gathering import Gathering
 from anonkit_diffanon import converter
 from anonkit_diffanon.method import SHIPPED
 from anonkit_evaluators.speakers import load_speaker_model
@@ -80,7 +82,7 @@ def test_more_prosody_guidance_keeps_more_intonation(speech):
 
 @pytest.mark.parametrize(("w_pro", "ignored"), [(0, True), (0.1, False)])
 def test_only_w_pro_0_ignores_the_prosody(speech, monkeypatch, w_pro, ignored):
-    pipeline = anonkit.Pipeline("diffanon", w_pro=w_pro, w_spk=1, key=KEY)
+    pipeline = anonkit.Pipeline("diffanon", w_pro=w_pro, key=KEY)
     before = pipeline.anonymize(speech[:24000], 16000)
     real = analysis.prosody_features
     monkeypatch.setattr(analysis, "prosody_features", lambda *given: real(*given).flip(1))
@@ -118,9 +120,48 @@ def test_a_pause_stays_quiet(pipeline, speech):
     assert made[40000:88000].std() < 0.01 * made[:32000].std()
 
 
-def test_noise_comes_out_too_faint_to_be_babble(pipeline):
+def test_noise_comes_out_as_steady_noise_and_not_as_babble(pipeline):
     made = pipeline.anonymize(np.random.default_rng(0).normal(0, 0.02, 48000), 16000)
-    assert made.std() < 0.002
+    levels = made.reshape(30, -1).std(1)
+    assert levels.max() < 1.3 * levels.min()
+    assert not track_pitch(torch.from_numpy(made)[None]).voiced.any()
+
+
+@pytest.mark.parametrize("options", [{"room": 0}, {"w_pro": 0}])
+def test_the_room_can_be_left_out(options):
+    hiss = np.random.default_rng(0).normal(0, 0.02, 48000)
+    assert anonkit.anonymize(hiss, 16000, key=KEY, **options).std() < 0.005
+
+
+def test_less_w_dur_moves_the_sounds_further(speech):
+    def in_step(w_dur):
+        made = anonkit.anonymize(speech, 16000, w_pro=1, w_dur=w_dur, key=KEY)
+        assert made.shape == speech.shape
+        return analysis.loudness(torch.from_numpy(np.stack([speech, made]))).corrcoef()[0, 1]
+
+    kept = [in_step(w_dur) for w_dur in (0, 0.7, 1)]
+    assert kept[0] < kept[1] < kept[2]
+    assert kept[0] < 0.6 < 0.85 < kept[2]
+
+
+def test_clips_in_one_batch_sound_as_they_do_alone(speech):
+    method = anonkit.Pipeline("diffanon", w_dur=0.5, steps=2).method
+    clips = [speech[:30000], speech[9000:17000], speech[20000:41000]]
+
+    def convert(number):
+        return method.anonymize(clips[number], np.random.default_rng(number))
+
+    def generate(requests):
+        sizes.append(len(requests))
+        return method._converter._generate(requests)
+
+    alone, sizes = [convert(number) for number in range(3)], []
+    method._converter.together = Gathering(generate, lull=0.5)
+    with ThreadPoolExecutor(3) as pool:
+        together = list(pool.map(convert, range(3)))
+    assert max(sizes) > 1
+    for a, b in zip(alone, together, strict=True):
+        assert (a - b).std() < 0.01 * a.std()
 
 
 def test_once_the_model_is_cached_the_network_is_not_used(pipeline, speech, monkeypatch):
