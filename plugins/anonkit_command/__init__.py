@@ -55,15 +55,16 @@ class Command(anonkit.Anonymizer[CommandOptions]):
     options_class = CommandOptions
 
     def __init__(self, options: CommandOptions) -> None:
-        from anonkit_command.batches import Batches
-        from anonkit_command.program import Program
+        from anonkit.gathering import Gathering
+        from anonkit_command.program import Program, Request
 
         super().__init__(options)
         first, *arguments = options.program
         # Not through Path, which would drop the ./ of ./convert.
         if not (executable := shutil.which(os.path.expanduser(first))):  # noqa: PTH111
             raise anonkit.AnonkitError(f"{first}: no such program, or it may not be executed")
-        self._batches = Batches(Program([executable, *arguments], self.sample_rate).run)
+        program = Program([executable, *arguments], self.sample_rate)
+        self._convert: Gathering[Request, anonkit.Samples] = Gathering(program.run, lull=0.05)
         self._version = _digest([executable, *arguments])
 
     @property
@@ -71,7 +72,9 @@ class Command(anonkit.Anonymizer[CommandOptions]):
         return self._version
 
     def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
-        return self._batches.submit(samples, int(rng.integers(2**63)))
+        from anonkit_command.program import Request
+
+        return self._convert(Request(samples, int(rng.integers(2**63))))
 
 
 def _digest(arguments: list[str]) -> str:

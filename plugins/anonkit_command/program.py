@@ -1,4 +1,4 @@
-"""One run of the program: write the clips, call it without a shell, and read what it made."""
+"""Running the program: write the clips, call it without a shell, and read what it made."""
 
 from __future__ import annotations
 
@@ -6,8 +6,10 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -15,17 +17,40 @@ import numpy as np
 from anonkit import AnonkitError, Samples, read_audio
 from anonkit.audio.encode import write_audio
 from anonkit.voices import KEY_VARIABLE
-from anonkit_command.batches import Crashed, Interrupted, Request
 
 _SLACK = 0.1
 """Seconds by which an output may be longer or shorter, as when a vocoder works in whole frames."""
+_WIND_DOWN = 1.0
+"""Seconds after Ctrl-C in which the clips that were queued do not start the program again."""
+
+
+@dataclass(frozen=True)
+class Request:
+    samples: Samples
+    seed: int = field(repr=False)
+
+
+class _Crash(AnonkitError):
+    pass
 
 
 class Program:
     def __init__(self, arguments: Sequence[str], rate: int) -> None:
         self._arguments, self._rate = arguments, rate
+        self._resting_until = 0.0
 
-    def run(self, batch: Sequence[Request]) -> None:
+    def run(self, batch: Sequence[Request]) -> list[Samples | AnonkitError]:
+        """Halve a batch that crashes, so that one bad clip does not take the others with it."""
+        if time.monotonic() < self._resting_until:
+            raise AnonkitError("the program was interrupted")
+        try:
+            return self._run_once(batch)
+        except _Crash as crash:
+            if not (half := len(batch) // 2):
+                return [crash]
+        return self.run(batch[:half]) + self.run(batch[half:])
+
+    def _run_once(self, batch: Sequence[Request]) -> list[Samples | AnonkitError]:
         requests = {f"{number:05}.wav": request for number, request in enumerate(batch)}
         with _private_folder() as (folder, watch):
             for name in ("input", "output", "tmp"):
@@ -36,17 +61,12 @@ class Program:
             (folder / "seeds").write_text("".join(lines))
             status, complaint = self._call(folder, watch)
             if status in (-signal.SIGINT, 128 + signal.SIGINT):
-                raise Interrupted("the program was interrupted")
+                self._resting_until = time.monotonic() + _WIND_DOWN
             if status:
                 for request in batch:
                     complaint = complaint.replace(str(request.seed), "SEED")
-                raise Crashed(f"the program ended with status {status}: {complaint}")
-            made = {name: self._read(folder / "output" / name, r) for name, r in requests.items()}
-        for name, outcome in made.items():
-            if isinstance(outcome, AnonkitError):
-                requests[name].result.set_exception(outcome)
-            else:
-                requests[name].result.set_result(outcome)
+                raise _Crash(f"the program ended with status {status}: {complaint}")
+            return [self._read(folder / "output" / name, each) for name, each in requests.items()]
 
     def _call(self, folder: Path, watch: Callable[[object], None]) -> tuple[int, str]:
         """Return the exit status and the last line that the program printed."""

@@ -4,7 +4,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -16,7 +15,7 @@ from hypothesis import strategies as st
 import anonkit
 from anonkit.testing import MethodTests
 from anonkit_command import Command, CommandOptions
-from anonkit_command.batches import Batches, Crashed
+from anonkit_command.program import Program, Request
 
 # Turns each clip into noise of the same loudness. SETUP and EACH are replaced by a test's lines.
 SCRIPT = """
@@ -149,17 +148,18 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
-@settings(max_examples=8)
-@given(st.lists(st.booleans(), min_size=1, max_size=12))
+@settings(max_examples=5)
+@given(st.lists(st.booleans(), min_size=1, max_size=5))
 def test_a_clip_that_crashes_the_program_fails_alone(bad):
-    def run(batch):
-        if any(bad[request.seed] for request in batch):
-            raise Crashed
-        for request in batch:
-            request.result.set_result(request.samples + 1)
+    batch = [Request(np.full(200 + n, 0.1), int(crashes)) for n, crashes in enumerate(bad)]
+    outcomes = Program(program(each="assert seed == '0'"), 16000).run(batch)
+    lengths = [None if isinstance(each, anonkit.AnonkitError) else len(each) for each in outcomes]
+    assert lengths == [None if crashes else 200 + n for n, crashes in enumerate(bad)]
 
-    batches = Batches(run)
-    with ThreadPoolExecutor(6) as pool:
-        tasks = [pool.submit(batches.submit, np.array(n), n) for n in range(len(bad))]
-    outcomes = [None if task.exception() else task.result() for task in tasks]
-    assert outcomes == [None if crashes else n + 1 for n, crashes in enumerate(bad)]
+
+def test_an_interrupted_program_is_not_started_again(tmp_path):
+    setup = "open(sys.argv[4], 'a').write('x'); sys.exit(130)"
+    interrupted = Program(program(setup, "", str(tmp_path / "starts")), 16000)
+    with pytest.raises(anonkit.AnonkitError, match="interrupted"):
+        interrupted.run([Request(np.ones(200), 0)] * 4)
+    assert (tmp_path / "starts").read_text() == "x"
