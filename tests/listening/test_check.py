@@ -219,11 +219,11 @@ def test_the_real_models_pass_diffanon_and_name_lost_words(
     assert command("check", "a.wav", "b.wav", "--speaker-model", "campplus").status == 1
 
 
-def test_the_voice_is_a_leak_even_where_the_waveform_differs(listener, put_audio, talk, changed):
-    turned = talk
-    for pole in 0.98 * np.exp(1j * np.random.default_rng(0).uniform(0.1, 1.3, 30)):
-        coefficients = np.poly([pole, pole.conjugate()]).real
-        turned = signal.lfilter(coefficients[::-1], coefficients, turned)
+def test_the_speaker_model_alone_finds_a_kept_voice(
+    listener, put_audio, monkeypatch, talk, changed
+):
+    monkeypatch.setattr("anonkit.listening.copies.matches", lambda *_: ())
+    turned = signal.lfilter([0.9, -1.8, 1], [1, -1.8, 0.9], talk)  # Changes only the phase.
     source = put_audio("a.wav", talk)
     pairs = [Pair(n, source, put_audio(n, x)) for n, x in (("b.wav", turned), ("c.wav", changed))]
     with Checker(listener) as checker:
