@@ -78,6 +78,8 @@ def _print(finding: Finding) -> None:
         facts.append(finding.problem)
     if finding.likeness is not None:
         facts.append(f"likeness to the speaker {finding.likeness:.0%}")
+    elif not finding.problem:
+        facts.append("too little speech to compare voices")
     if finding.words:
         facts.append(f"{finding.lost} of {finding.words} words lost")
     if finding.silenced:
