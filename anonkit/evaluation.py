@@ -193,6 +193,11 @@ class Evaluator(ABC, Generic[OptionsT]):
         """Measure one system, or raise `NotRun`."""
 
 
+def unit(vectors: Array) -> Array:
+    """Scale the last axis to length one."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
+
+
 def resampled_ratio(
     study: Study, clips: Sequence[Clip], amounts: Array, totals: Array | None = None
 ) -> Array:

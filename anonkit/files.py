@@ -5,6 +5,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from anonkit.errors import AnonkitError
@@ -59,6 +60,15 @@ def remove_partials(targets: Iterable[Path]) -> None:
 
 def _mark(target: Path) -> str:
     return f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}"
+
+
+def numbered_names(stem: str | Path, suffix: str = "") -> Iterator[Path]:
+    """Yield NAME, NAME-2, NAME-3 and so on."""
+    return (Path(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
+
+
+def unused_name(stem: str | Path, suffix: str = "") -> Path:
+    return next(name for name in numbered_names(stem, suffix) if not os.path.lexists(name))
 
 
 def read_text(path: Path) -> str:

@@ -4,13 +4,13 @@ import os
 import unicodedata
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from pathlib import Path
 
 from anonkit.audio.formats import FORMATS, format_for
 from anonkit.corpus import Utterance, kaldi, read_corpus
 from anonkit.corpus.folder import AUDIO_SUFFIXES, distinct_stems
 from anonkit.errors import AnonkitError
+from anonkit.files import unused_name
 from anonkit.label_files import Mute, Turns, find_mute, find_turns
 from anonkit.pipeline import Job
 from anonkit.scene import Channels, Scene
@@ -137,8 +137,7 @@ def _unused_name(sources: Sequence[Path], suffix: str) -> Path:
         stem, suffix = (first.name, "") if first.is_dir() else (first.stem, suffix)
     around = [path.resolve() for path in sources if Path.cwd().is_relative_to(path.resolve())]
     folder = min(around).parent if around else Path()
-    names = (folder / f"{stem}-anonymized{f'-{n}' if n > 1 else ''}{suffix}" for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))
+    return unused_name(folder / f"{stem}-anonymized", suffix)
 
 
 def _check_folder(output: Path, sources: Sequence[Path]) -> None:

@@ -98,9 +98,9 @@ class Method(System):
         pipeline, rows = self._pipelines["utterance"], []
         for clip in (clips[0], *clips):
             samples = clip.read()
-            start = np.array([time.process_time(), time.perf_counter()])
+            start = _clocks()
             pipeline.anonymize(samples, RATE)
-            rows.append(np.array([time.process_time(), time.perf_counter()]) - start)
+            rows.append(_clocks() - start)
         return np.stack(rows[1:])  # The first call is a warm-up.
 
     def _path(self, clip: Clip, voice_per: VoicePer, batch: str) -> Path:
@@ -139,6 +139,12 @@ def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path]) -> None:
     except AnonkitError as error:
         raise AnonkitError(f"{clip.path}: {error}") from error
     write_audio(path, [samples], RATE)
+
+
+def _clocks() -> Array:
+    """Processor seconds, with those of any program that a method ran, and clock seconds."""
+    others = os.times().children_user + os.times().children_system
+    return np.array([time.process_time() + others, time.perf_counter()])
 
 
 class Folder(System):

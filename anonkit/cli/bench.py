@@ -1,6 +1,5 @@
 """`anonkit bench`."""
 
-from itertools import count
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -8,6 +7,7 @@ import typer
 
 from anonkit.cli.output import note, progress_bar
 from anonkit.cli.run import Jobs, Ray
+from anonkit.files import numbered_names
 
 
 def bench(
@@ -103,5 +103,5 @@ def bench(
 
 
 def _unused_folder() -> Path:
-    names = (Path(f"bench-results{f'-{n}' if n > 1 else ''}") for n in count(1))
+    names = numbered_names("bench-results")
     return next(p for p in names if not p.exists() or (p.is_dir() and not any(p.iterdir())))

@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from anonkit.cli.listener import Jobs, SpeakerModel, load_listener, unused_name
+from anonkit.cli.listener import Jobs, SpeakerModel, load_listener
 from anonkit.cli.output import note, progress_bar
 from anonkit.errors import AnonkitError
+from anonkit.files import unused_name
 
 if TYPE_CHECKING:
     from anonkit.listening.findings import Finding

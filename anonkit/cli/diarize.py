@@ -5,9 +5,10 @@ from typing import Annotated
 
 import typer
 
-from anonkit.cli.listener import Jobs, SpeakerModel, load_listener, unused_name
+from anonkit.cli.listener import Jobs, SpeakerModel, load_listener
 from anonkit.cli.output import complain, note, progress_bar
 from anonkit.errors import AnonkitError
+from anonkit.files import unused_name
 
 _SUFFIXES = ".rttm", ".txt"
 
@@ -81,7 +82,7 @@ def _plan(source: Path, output: Path | None) -> tuple[Path, dict[Path, Path]]:
     if not source.exists():
         raise AnonkitError(f"{source}: no such file or folder")
     if source.is_dir():
-        folder = output or unused_name(f"{source.resolve().name}-turns", "")
+        folder = output or unused_name(f"{source.resolve().name}-turns")
         if folder.is_file() or folder.suffix.lower() in _SUFFIXES:
             raise AnonkitError(f"{folder}: the output must be a folder here")
         return folder, {u.path: folder / f"{u.id}.rttm" for u in read_corpus(source).utterances}

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from itertools import count
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -35,8 +32,3 @@ def load_listener(**settings: object) -> Listener[Any]:
         note(f"warning: {warning}")
     note(" ".join(f"{job}: {model}." for job, model in listener.models.items()))
     return listener
-
-
-def unused_name(stem: str, suffix: str) -> Path:
-    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}{suffix}") for n in count(1))
-    return next(name for name in names if not os.path.lexists(name))

@@ -11,9 +11,9 @@ import numpy as np
 from scipy.cluster import hierarchy
 
 from anonkit.audio import Recording
-from anonkit.evaluation import RATE, Array
+from anonkit.evaluation import RATE, Array, unit
 from anonkit.interfaces import Listener, Samples
-from anonkit.listening.scale import Scale, unit
+from anonkit.listening.scale import Scale
 from anonkit.listening.streams import pieces, runs
 from anonkit.parallel import default_workers, map_ahead
 from anonkit.turns import Turn

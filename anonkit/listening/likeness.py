@@ -6,8 +6,8 @@ words raise a cosine too. The result is 0 for a stranger's voice, and 1 for the 
 
 import numpy as np
 
-from anonkit.evaluation import RATE, Array
-from anonkit.listening.scale import Scale, unit
+from anonkit.evaluation import RATE, Array, unit
+from anonkit.listening.scale import Scale
 
 ALIKE = 0.7
 """The likeness from which a stretch is worth listening to."""

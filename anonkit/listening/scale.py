@@ -8,15 +8,10 @@ import numpy as np
 
 from anonkit.audio import read_audio
 from anonkit.bench.datasets import DEMO
-from anonkit.evaluation import RATE, Array
+from anonkit.evaluation import RATE, Array, unit
 from anonkit.interfaces import Listener
 
 _SECONDS = 1.5
-
-
-def unit(vectors: Array) -> Array:
-    """Scale the last axis to length one."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def _rhythm(pace: Floats, quiet: NDArray[np.bool_], rng: np.random.Generator) ->
             paused[run] = True
             durations[run] = _USUAL_PAUSE * rng.lognormal(0, _PAUSE_SPREAD) / length
     if paused.all() or not paused.any():
-        return durations / durations.mean()
+        return durations / float(durations.mean())
     spoken = (~paused).sum()
     share = spoken / (spoken + durations[paused].sum())
     talking = np.clip(share * count, spoken / _MOST_STRETCH, spoken * _MOST_STRETCH)

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 from anonkit import Options
-from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun
+from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun, unit
 from anonkit_evaluators.speakers import CHOICES, load_speaker_model
 
 if TYPE_CHECKING:
@@ -28,8 +28,6 @@ def similarity_matrix(vectors: Array, labels: Array) -> Array:
     """The sigmoid of the mean calibrated log-likelihood ratio between each two speakers."""
     from scipy.optimize import isotonic_regression
     from scipy.special import expit, logit
-
-    from anonkit_evaluators.privacy.backends import unit
 
     first, second = np.triu_indices(len(labels), 1)
     same = labels[first] == labels[second]

@@ -8,9 +8,10 @@ from hypothesis import strategies as st
 
 from anonkit import read_turns
 from anonkit.audio import Recording
+from anonkit.evaluation import unit
 from anonkit.listening import diarization
 from anonkit.listening.diarization import Window, find_turns, hear_windows
-from anonkit.listening.scale import Scale, unit
+from anonkit.listening.scale import Scale
 
 RATE = 16000
 SCALE = Scale(np.zeros(64), 0.6)

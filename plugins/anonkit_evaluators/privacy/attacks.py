@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anonkit.evaluation import NotRun
-from anonkit_evaluators.privacy.backends import fit_projection, train_head, unit
+from anonkit.evaluation import NotRun, unit
+from anonkit_evaluators.privacy.backends import fit_projection, train_head
 from anonkit_evaluators.speakers.prosody import ProsodyModel
 
 if TYPE_CHECKING:

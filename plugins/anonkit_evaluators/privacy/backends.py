@@ -10,15 +10,12 @@ import torch
 from torch import nn
 from torch.nn import functional
 
+from anonkit.evaluation import unit
+
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from anonkit.evaluation import Array
-
-
-def unit(vectors: Array) -> Array:
-    """Scale the last axis to length one."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-12))
 
 
 @dataclass(frozen=True)

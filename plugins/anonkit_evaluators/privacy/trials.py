@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anonkit_evaluators.privacy.backends import unit
+from anonkit.evaluation import unit
 from anonkit_evaluators.privacy.metrics import Scores
 
 if TYPE_CHECKING:

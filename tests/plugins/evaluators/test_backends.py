@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from anonkit_evaluators.privacy.backends import fit_projection, train_head, unit
+from anonkit.evaluation import unit
+from anonkit_evaluators.privacy.backends import fit_projection, train_head
 from anonkit_evaluators.privacy.metrics import Scores
 
 
