@@ -15,6 +15,7 @@ def test_built_in_protocols_are_valid_and_compare_every_built_in_method(name):
     methods = {
         n for n, c in registry.classes["method"].items() if c.__module__.split(".")[0] in ours
     }
+    methods.remove("command")  # It runs a program of the user's.
     assert {system.method for system in protocol.systems} == methods
     for system in protocol.systems:
         for label, options in system.variants():
