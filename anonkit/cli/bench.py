@@ -94,9 +94,12 @@ def bench(
         note(f"warning: {warning}")
 
     results = benchmark.run()
-    print_results(results)
     audible = players or benchmark.data[0].is_demo
-    write_reports(results, folder, examples(benchmark) if audible else ())
+    try:
+        write_reports(results, folder, examples(benchmark) if audible else ())
+    finally:
+        # Second, because a closed pipe, as after `| head`, ends the process.
+        print_results(results)
     if exporter:
         exporter.write()
     typer.echo(f"\nReports: {typer.format_filename(folder / 'report.html')}, and others beside it")
