@@ -1,5 +1,6 @@
 """Clips through the whole model: analysis, sampling, vocoder."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -37,6 +38,9 @@ class Request(NamedTuple):
 
 class Converter:
     def __init__(self, options: DiffAnonOptions, weights: Path, vocoder: Path) -> None:
+        # torch keeps a convolution kernel for each clip length, so memory would grow with the file.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "32")
         self.options = options
         self.device = find_device(options.device)
         recipe, network = load_network(weights)
