@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import threading
 from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +14,8 @@ from anonkit.evaluation import Array, Record
 from anonkit.files import atomic_path
 
 FORMAT = "v1"
+_LOADING = threading.Lock()
+"""NumPy reads a header with `ast`, which some releases of Python 3.11 cannot run on two threads."""
 
 RecordT = TypeVar("RecordT", bound=Record)
 
@@ -41,7 +44,8 @@ class Cache:
     def array(self, identity: object, compute: Callable[[], Array]) -> Array:
         path = self.path("arrays", identity, ".npy")
         try:
-            return np.asarray(np.load(path))
+            with _LOADING:
+                return np.asarray(np.load(path))
         except (OSError, ValueError, EOFError):
             value = compute()
         with atomic_path(path) as partial:
