@@ -4,7 +4,6 @@ A trunk reads content and speaker once. Two small denoisers then run at every sa
 makes pitch and voicing, the other makes mel frames around that pitch's harmonics.
 """
 
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +15,7 @@ from anonkit_diffanon import diffusion
 from anonkit_diffanon.recipe import DiffAnonRecipe
 from anonkit_neural import spectra
 from anonkit_neural.analysis import PROSODY_CHANNELS
-from anonkit_neural.layers import Stack
-from anonkit_neural.pitch import Pitch
+from anonkit_neural.layers import Stack, pair, unit_power, unpair
 from anonkit_neural.settings import StackSize
 from anonkit_neural.weights import load_weights
 
@@ -37,18 +35,6 @@ class Conditions(NamedTuple):
     speaker: Tensor
     mask: Tensor | None = None
     """False at steps that are padding."""
-
-
-def pair(frames: Tensor) -> Tensor:
-    return frames.reshape(len(frames), -1, 2 * frames.shape[-1])
-
-
-def unpair(steps: Tensor) -> Tensor:
-    return steps.reshape(len(steps), -1, steps.shape[-1] // 2)
-
-
-def unit_power(vectors: Tensor) -> Tensor:
-    return F.normalize(vectors, dim=-1) * math.sqrt(vectors.shape[-1])
 
 
 class Denoiser(nn.Module):
@@ -124,11 +110,6 @@ def prosody_condition(frames: Tensor, manner: Tensor) -> Tensor:
     steps = pair(frames)
     constant = F.pad(manner, (0, 1), value=1)[:, None]
     return torch.cat([steps, constant.expand(-1, steps.shape[1], -1)], -1)
-
-
-def melody(pitch: Pitch) -> Tensor:
-    """What the mel denoiser is told about the pitch."""
-    return torch.cat([pair(spectra.harmonic_template(*pitch)), pair(pitch.channels())], -1)
 
 
 def load_network(path: Path) -> tuple[DiffAnonRecipe, DiffAnonNetwork]:

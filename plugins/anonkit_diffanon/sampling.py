@@ -9,8 +9,9 @@ from torch import Tensor
 from anonkit_diffanon import diffusion
 from anonkit_diffanon.diffusion import Branch
 from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import Conditions, DiffAnonNetwork, melody, pair, unit_power, unpair
+from anonkit_diffanon.network import Conditions, DiffAnonNetwork
 from anonkit_neural import spectra
+from anonkit_neural.layers import pair, unit_power, unpair
 from anonkit_neural.pitch import Pitch
 
 _TEMPERATURE = 0.7
@@ -55,7 +56,7 @@ class Sampler:
         return Pitch.from_channels(self._sample(guided, noise))
 
     def mel(self, prosody: Tensor, pitch: Pitch, noise: Tensor) -> Tensor:
-        denoise = functools.partial(self.network.denoise_mel, melody=melody(pitch))
+        denoise = functools.partial(self.network.denoise_mel, melody=pitch.melody())
         guided = self._guided(denoise, prosody)
         weights = diffusion.source_guidance(self.options.w_pro, self.options.w_src)
         correction = self._mixed(denoise, prosody, weights)

@@ -13,12 +13,13 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import DiffAnonNetwork, unit_power
+from anonkit_diffanon.network import DiffAnonNetwork
 from anonkit_diffanon.recipe import Steadying
 from anonkit_diffanon.sampling import Sampler
 from anonkit_diffanon.student import Student
 from anonkit_neural import analysis, spectra, whisper
 from anonkit_neural.devices import mixed_precision
+from anonkit_neural.layers import unit_power
 from anonkit_neural.training.crops import Crops
 from anonkit_neural.training.features import Features
 from anonkit_neural.training.loop import Losses, Task

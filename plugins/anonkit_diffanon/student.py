@@ -4,11 +4,13 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from anonkit_diffanon import corpus_statistics
-from anonkit_diffanon.network import DiffAnonNetwork, prosody_condition, unit_power
+from anonkit_diffanon.manner import fit_manner_map
+from anonkit_diffanon.network import DiffAnonNetwork, prosody_condition
 from anonkit_diffanon.recipe import DiffAnonRecipe
+from anonkit_neural.layers import unit_power
 from anonkit_neural.training.crops import Crops
 from anonkit_neural.training.features import Features
+from anonkit_neural.training.statistics import choose_pool, clip_statistics, speaker_means
 
 
 class Student(nn.Module):
@@ -16,15 +18,13 @@ class Student(nn.Module):
 
     def __init__(self, recipe: DiffAnonRecipe, features: Features) -> None:
         super().__init__()
-        statistics = corpus_statistics.clip_statistics(features)
-        heights = corpus_statistics.speaker_means(features, statistics.height)
-        self.members = corpus_statistics.choose_pool(features, statistics, recipe.pool)
+        statistics = clip_statistics(features)
+        heights = speaker_means(features, statistics.height)
+        self.members = choose_pool(features, statistics, recipe.pool)
         self.table = nn.Parameter(0.05 * torch.randn(len(heights), recipe.speaker_width))
         self.network = DiffAnonNetwork(recipe)
         self.network.pool_pitch = heights[self.members].float()
-        self.network.manner_map = corpus_statistics.fit_manner_map(
-            features, statistics, recipe.emotions
-        )
+        self.network.manner_map = fit_manner_map(features, statistics, recipe.emotions)
 
     def export(self) -> DiffAnonNetwork:
         self.network.pool.copy_(unit_power(self.table.detach()[self.members]))

@@ -7,24 +7,24 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from anonkit import AnonkitError, Corpus
+from anonkit import Corpus
 from anonkit_diffanon import diffusion, steadying
 from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import (
-    KIND,
-    Conditions,
-    melody,
-    pair,
-    unpair,
-)
+from anonkit_diffanon.network import KIND, Conditions
 from anonkit_diffanon.recipe import DiffAnonRecipe
 from anonkit_diffanon.sampling import Sampler
 from anonkit_diffanon.student import Student
 from anonkit_neural import spectra, whisper
 from anonkit_neural.devices import find_device, mixed_precision
+from anonkit_neural.layers import pair, unpair
 from anonkit_neural.pitch import Pitch
 from anonkit_neural.training.crops import Crops, whole_clips
-from anonkit_neural.training.features import Features, extract_features, save_rebuilt
+from anonkit_neural.training.features import (
+    Features,
+    count_speakers,
+    extract_features,
+    save_rebuilt,
+)
 from anonkit_neural.training.loop import Losses, Task, fit
 
 _PROSODY_NOISE = 0.1
@@ -61,7 +61,7 @@ class DiffAnonTask(Task[Student]):
         pitch, mel = crops.frames("pitch"), crops.frames("mel")
         tune, frames = pair(pitch), pair(spectra.standardize(mel))
         made_tune = network.denoise_pitch(diffusion.add_noise(tune, time), time, given)
-        outline = melody(Pitch.from_channels(pitch))
+        outline = Pitch.from_channels(pitch).melody()
         made = network.denoise_mel(diffusion.add_noise(frames, time), time, given, outline)
 
         noisiest = time.topk((count + 1) // 2).indices
@@ -125,12 +125,7 @@ def steady(
 
 def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str) -> Path:
     device = find_device(device_name)
-    speakers = len({utterance.speaker for utterance in corpus.utterances} - {None})
-    if speakers < 2:
-        raise AnonkitError(
-            "training needs two or more speakers: give a Kaldi directory with utt2spk, "
-            "or one subfolder for each speaker"
-        )
+    speakers = count_speakers(corpus)
     encoder = whisper.load_encoder(recipe.encoder)
     recipe = recipe.model_copy(
         update={"pool": min(recipe.pool, speakers), "encoder_width": encoder.width}

@@ -1,5 +1,7 @@
 """The convolution stack that every compact network is made of."""
 
+import math
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -7,6 +9,19 @@ from torch import Tensor, nn
 from anonkit_neural.settings import StackSize
 
 _KERNEL = 7
+
+
+def pair(frames: Tensor) -> Tensor:
+    """Join frames of 10 ms into steps of 20 ms."""
+    return frames.reshape(len(frames), -1, 2 * frames.shape[-1])
+
+
+def unpair(steps: Tensor) -> Tensor:
+    return steps.reshape(len(steps), -1, steps.shape[-1] // 2)
+
+
+def unit_power(vectors: Tensor) -> Tensor:
+    return F.normalize(vectors, dim=-1) * math.sqrt(vectors.shape[-1])
 
 
 def unpadded(x: Tensor, mask: Tensor | None) -> Tensor:

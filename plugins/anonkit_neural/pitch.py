@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from anonkit_neural import spectra
+from anonkit_neural.layers import pair
 
 LOWEST = 68.0
 HIGHEST = 600.0
@@ -33,6 +34,10 @@ class Pitch(NamedTuple):
     def channels(self) -> Tensor:
         """(batch, frames, 2), scaled for a network."""
         return torch.stack([2 * torch.log2(self.hertz / _CENTRE), 2 * self.voiced - 1], -1)
+
+    def melody(self) -> Tensor:
+        """What a network that makes mel frames is told: (batch, steps, harmonics and channels)."""
+        return torch.cat([pair(spectra.harmonic_template(*self)), pair(self.channels())], -1)
 
     @classmethod
     def from_channels(cls, channels: Tensor) -> "Pitch":

@@ -49,6 +49,16 @@ class Features:
         return self.lengths.device
 
 
+def count_speakers(corpus: Corpus) -> int:
+    speakers = len({utterance.speaker for utterance in corpus.utterances} - {None})
+    if speakers < 2:
+        raise AnonkitError(
+            "training needs two or more speakers: give a Kaldi directory with utt2spk, "
+            "or one subfolder for each speaker"
+        )
+    return speakers
+
+
 def corpus_digest(corpus: Corpus) -> str:
     digest = hashlib.sha256()
     for utterance in corpus.utterances:

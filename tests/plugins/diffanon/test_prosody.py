@@ -1,8 +1,8 @@
 import torch
 
 from anonkit_diffanon import prosody
-from anonkit_diffanon.network import unpair
 from anonkit_neural import analysis
+from anonkit_neural.layers import unpair
 
 
 def test_slow_contours_pass_but_fine_detail_and_voicing_do_not(monkeypatch):

@@ -4,7 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from anonkit_diffanon.voices import blend_weights
+from anonkit_neural.voices import blend_weights
 
 
 @given(st.integers(0, 2**64), st.integers(4, 80))

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from anonkit_diffanon.network import unit_power
+from anonkit_neural.layers import unit_power
 
 BLEND = 4
 _NEIGHBOURS = 20
