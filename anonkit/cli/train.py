@@ -1,5 +1,6 @@
 """`anonkit train`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -32,7 +33,9 @@ def train(
     corpus = Corpus.merge(read_corpus(folder) for folder in data)
     folder = output or Path("runs", f"{name}-{path.stem}")
     folder.mkdir(parents=True, exist_ok=True)
-    typer.echo(trainer(options).train(corpus, folder, device))
+    weights = trainer(options).train(corpus, folder, device)
+    if os.environ.get("RANK", "0") == "0":  # Of a launcher's processes, one speaks for all.
+        typer.echo(weights)
 
 
 def _recipe_path(recipe: str, built_in: Path) -> Path:

@@ -15,7 +15,7 @@ from anonkit_diffanon.recipe import DiffAnonRecipe
 from anonkit_diffanon.sampling import Sampler
 from anonkit_diffanon.student import Student
 from anonkit_neural import spectra, whisper
-from anonkit_neural.devices import find_device, mixed_precision
+from anonkit_neural.devices import mixed_precision
 from anonkit_neural.layers import pair, unpair
 from anonkit_neural.pitch import Pitch
 from anonkit_neural.training.crops import Crops, whole_clips
@@ -26,6 +26,7 @@ from anonkit_neural.training.features import (
     save_rebuilt,
 )
 from anonkit_neural.training.loop import Losses, Task, fit
+from anonkit_neural.training.team import team, training_device
 
 _PROSODY_NOISE = 0.1
 _PITCH_WEIGHT = 0.3
@@ -124,7 +125,7 @@ def steady(
 
 
 def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str) -> Path:
-    device = find_device(device_name)
+    device = training_device(device_name)
     speakers = count_speakers(corpus)
     encoder = whisper.load_encoder(recipe.encoder)
     recipe = recipe.model_copy(
@@ -134,6 +135,6 @@ def train(recipe: DiffAnonRecipe, corpus: Corpus, folder: Path, device_name: str
     torch.manual_seed(recipe.schedule.seed)
     task = DiffAnonTask(recipe, features, encoder)
     weights = fit(task, features, KIND, recipe, recipe.schedule, folder)
-    save_rebuilt(folder, features.digest, rebuild(task.network, features))
-    steady(task.network, features, encoder, recipe, weights)
+    team.on_first(lambda: save_rebuilt(folder, features.digest, rebuild(task.network, features)))
+    team.on_first(lambda: steady(task.network, features, encoder, recipe, weights))
     return weights

@@ -5,6 +5,7 @@ import re
 import torch
 
 from anonkit import AnonkitError
+from anonkit_neural.settings import Precision
 
 
 def find_device(name: str) -> torch.device:
@@ -16,6 +17,7 @@ def find_device(name: str) -> torch.device:
     return device
 
 
-def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16 on a GPU. Casts are not cached, because a CUDA graph would keep stale ones."""
-    return torch.autocast(device.type, torch.bfloat16, device.type == "cuda", cache_enabled=False)
+def mixed_precision(device: torch.device, precision: Precision = "auto") -> torch.autocast:
+    """`auto` is bfloat16 on a GPU only. Casts are not cached: a CUDA graph would keep old ones."""
+    mixed = precision == "bfloat16" or (precision == "auto" and device.type == "cuda")
+    return torch.autocast(device.type, torch.bfloat16, mixed, cache_enabled=False)

@@ -1,6 +1,6 @@
 """Settings that recipes and methods share. Importing them does not import torch."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field
 
@@ -9,6 +9,7 @@ from anonkit import Options
 Positive = Annotated[int, Field(gt=0)]
 Weight = Annotated[float, Field(ge=0)]
 Share = Annotated[float, Field(ge=0, le=1)]
+Precision = Literal["auto", "bfloat16", "float32"]
 
 
 class HubModel(Options):
@@ -38,3 +39,5 @@ class Schedule(Options):
     validation_share: float = Field(0.02, gt=0, le=0.5)
     emotion_weight: Weight = 1
     seed: int = Field(0, ge=0)
+    precision: Precision = Field("auto", exclude=True)
+    """Not saved, so that it is no part of what tells one run from another."""

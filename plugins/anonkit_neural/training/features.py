@@ -25,6 +25,7 @@ from anonkit_neural.settings import HubModel
 from anonkit_neural.spectra import RATE, STRIDE
 from anonkit_neural.training import perturb
 from anonkit_neural.training.progress import with_progress
+from anonkit_neural.training.team import team
 
 _VERSION = 1
 _LONGEST = 20 * RATE
@@ -94,11 +95,16 @@ def extract_features(
     key = hashlib.sha256(f"{_VERSION} {digest} {encoder} {views}".encode()).hexdigest()[:16]
     cache = folder / "features" / key
     index = cache / "index.npy"
-    if not index.exists():
-        cache.mkdir(parents=True, exist_ok=True)
-        model = whisper.load_encoder(encoder).to(device) if views else None
-        with torch.random.fork_rng():
-            _save(index, _extract(corpus, cache, device, model, views))
+
+    def fill() -> None:
+        if not index.exists():
+            cache.mkdir(parents=True, exist_ok=True)
+            model = whisper.load_encoder(encoder).to(device) if views else None
+            with torch.random.fork_rng():
+                _save(index, _extract(corpus, cache, device, model, views))
+
+    team.join(device)
+    team.on_first(fill)
     arrays = {path.stem: _load(path).to(device) for path in cache.glob("*.npy")}
     sources, is_speech, lengths = arrays.pop("index").T
     clips = [corpus.utterances[i] for i in sources.tolist()]

@@ -6,8 +6,15 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
+from anonkit_neural.training.team import team
+
 T = TypeVar("T")
 
 
+def console() -> Console:
+    """Only the first process of a team is heard."""
+    return Console(stderr=True, quiet=team.rank > 0)
+
+
 def with_progress(items: Sequence[T], label: str) -> Iterable[T]:
-    return track(items, label, console=Console(stderr=True))
+    return track(items, label, console=console())

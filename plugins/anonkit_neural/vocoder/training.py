@@ -8,11 +8,11 @@ from torch import Tensor
 
 from anonkit import AnonkitError, Corpus
 from anonkit_neural import spectra
-from anonkit_neural.devices import find_device
 from anonkit_neural.pitch import Pitch
 from anonkit_neural.training.crops import Crops
 from anonkit_neural.training.features import corpus_digest, extract_features, load_rebuilt
 from anonkit_neural.training.loop import Losses, Task, fit
+from anonkit_neural.training.team import training_device
 from anonkit_neural.vocoder.critics import make_critics
 from anonkit_neural.vocoder.network import KIND, Vocoder, load_vocoder
 from anonkit_neural.vocoder.recipe import VocoderRecipe
@@ -64,7 +64,7 @@ class VocoderTask(Task[Vocoder]):
 
 
 def train(recipe: VocoderRecipe, corpus: Corpus, folder: Path, device_name: str) -> Path:
-    device = find_device(device_name)
+    device = training_device(device_name)
     torch.manual_seed(recipe.schedule.seed)
     network = Vocoder(recipe)
     if recipe.start_from:
