@@ -13,8 +13,9 @@ from anonkit import Samples
 from anonkit.gathering import Gathering
 from anonkit_diffanon import timing
 from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import load_network
+from anonkit_diffanon.network import DiffAnonNetwork
 from anonkit_diffanon.prosody import coarse_contours, marked_manner, with_voicing
+from anonkit_diffanon.recipe import DiffAnonRecipe
 from anonkit_diffanon.sampling import Sampler
 from anonkit_neural import analysis, spectra, whisper
 from anonkit_neural.pitch import Pitch, track_pitch
@@ -34,14 +35,19 @@ class Request(NamedTuple):
 
 
 class Converter:
-    def __init__(self, options: DiffAnonOptions, weights: Path, vocoder: Path) -> None:
+    def __init__(
+        self,
+        options: DiffAnonOptions,
+        recipe: DiffAnonRecipe,
+        network: DiffAnonNetwork,
+        vocoder: Path,
+    ) -> None:
         self.options = options
         self.studio = Studio(options.device, vocoder)
         self.device = self.studio.device
-        recipe, network = load_network(weights)
         self.network = network.to(self.device)
         self.encoder = whisper.load_encoder(recipe.encoder).to(self.device)
-        self.encoder_name = recipe.encoder.repo
+        self.encoders = (recipe.encoder.repo, "anonkit_neural.pitch")
         self.together = Gathering(self._generate, _LULL) if self.device.type == "cuda" else None
 
     @torch.no_grad()

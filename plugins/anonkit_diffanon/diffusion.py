@@ -1,15 +1,20 @@
 """Diffusion that predicts the clean signal: noising, condition dropout, guidance and DDIM.
 
-Time runs from 0 (clean) to 1 (pure noise) on a cosine schedule.
+Time runs from 0 (clean) to 1 (pure noise).
 """
 
 import itertools
 import math
 from collections.abc import Callable
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Protocol
 
 import torch
 from torch import Tensor
+
+from anonkit_neural.layers import unit_power
+
+Predict = Callable[[Tensor, Tensor], Tensor]
+"""From a noisy signal and its times to the clean signal."""
 
 
 class Branch(NamedTuple):
@@ -19,19 +24,47 @@ class Branch(NamedTuple):
     speaker: Literal["pseudo", "average", "none"]
 
 
-def signal_and_noise(time: Tensor) -> tuple[Tensor, Tensor]:
-    angle = time[:, None, None] * (math.pi / 2)
-    return angle.cos(), angle.sin()
+class Noise(Protocol):
+    """A noise schedule."""
+
+    def signal_and_noise(self, time: Tensor) -> tuple[Tensor, Tensor]:
+        """The (batch, 1, 1) amplitudes of the two at (batch,) times."""
+
+    def draw_times(self, count: int, device: torch.device) -> Tensor:
+        """Times to train on."""
 
 
-def add_noise(clean: Tensor, time: Tensor) -> Tensor:
-    signal, noise = signal_and_noise(time)
+class CosineNoise:
+    def signal_and_noise(self, time: Tensor) -> tuple[Tensor, Tensor]:
+        angle = time[:, None, None] * (math.pi / 2)
+        return angle.cos(), angle.sin()
+
+    def draw_times(self, count: int, device: torch.device) -> Tensor:
+        """Uniform, but over half are pure noise, where only the conditions can tell the words."""
+        return (2.2 * torch.rand(count, device=device)).clamp(max=1)
+
+
+class LinearNoise:
+    """The paper's: levels that each add a variance, which rises evenly from 0.0001 to 0.02."""
+
+    LEVELS = 1000
+
+    def signal_and_noise(self, time: Tensor) -> tuple[Tensor, Tensor]:
+        added = torch.linspace(1e-4, 0.02, self.LEVELS, device=time.device)
+        log_powers = torch.cat([added.new_zeros(1), torch.log1p(-added).cumsum(0)])
+        log_power = log_powers[(time * self.LEVELS).round().long(), None, None]
+        return (log_power / 2).exp(), (-log_power.expm1()).sqrt()
+
+    def draw_times(self, count: int, device: torch.device) -> Tensor:
+        return torch.randint(1, self.LEVELS + 1, (count,), device=device) / self.LEVELS
+
+
+COSINE, LINEAR = CosineNoise(), LinearNoise()
+
+
+def add_noise(clean: Tensor, time: Tensor, schedule: Noise = COSINE) -> Tensor:
+    signal, noise = schedule.signal_and_noise(time)
     return signal * clean + noise * torch.randn_like(clean)
-
-
-def draw_times(count: int, device: torch.device) -> Tensor:
-    """Uniform, but over half are pure noise, where only the conditions can tell the words."""
-    return (2.2 * torch.rand(count, device=device)).clamp(max=1)
 
 
 def drop_conditions(count: int, device: torch.device) -> tuple[Tensor, Tensor]:
@@ -74,12 +107,25 @@ def source_guidance(w_pro: float, w_src: float) -> dict[Branch, float]:
     }
 
 
-def ddim(predict: Callable[[Tensor, Tensor], Tensor], noise: Tensor, steps: int) -> Tensor:
-    """Deterministic sampling. `predict` maps a noisy signal and its times to the clean signal."""
+def guiding_voices(pseudo: Tensor, pool: Tensor) -> dict[str, Tensor]:
+    """The speaker vectors that a `Branch` can name."""
+    average = unit_power(pool.mean(0)).expand_as(pseudo)
+    return {"pseudo": pseudo, "average": average, "none": torch.zeros_like(pseudo)}
+
+
+def mixed(
+    weights: dict[Branch, float], denoise: Callable[[Branch, Tensor, Tensor], Tensor]
+) -> Predict:
+    """The weighted sum of the denoiser's passes."""
+    return lambda x, time: torch.stack([w * denoise(b, x, time) for b, w in weights.items()]).sum(0)
+
+
+def ddim(predict: Predict, noise: Tensor, steps: int, schedule: Noise = COSINE) -> Tensor:
+    """Deterministic sampling."""
     times = torch.linspace(1, 0, steps + 1, device=noise.device)[:, None].expand(-1, len(noise))
     x = noise
     for now, then in itertools.pairwise(times):
         clean = predict(x, now)
-        (signal, spread), (next_signal, next_spread) = map(signal_and_noise, (now, then))
+        (signal, spread), (next_signal, next_spread) = map(schedule.signal_and_noise, (now, then))
         x = next_signal * clean + next_spread * (x - signal * clean) / spread
     return x

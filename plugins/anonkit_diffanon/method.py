@@ -37,7 +37,7 @@ class DiffAnonOptions(anonkit.Options):
         ge=0,
         le=5,
         description="Push away from what is left of the source's voice, at some cost in clarity. "
-        "It fades out as --w-pro nears 1.",
+        "It fades out as --w-pro nears 1. A paper checkpoint's default is 0.",
     )
     w_spk: float = Field(
         default=0,
@@ -51,10 +51,14 @@ class DiffAnonOptions(anonkit.Options):
         ge=0,
         le=1,
         description="Loudness of new background noise beside the source's, at --w-pro 1. "
-        "It tells loud speech from soft. 0 adds none.",
+        "It tells loud speech from soft. 0 adds none, and is a paper checkpoint's default.",
     )
     steps: int = Field(
-        default=1, ge=1, le=1000, description="Sampling steps. Time grows with them."
+        default=1,
+        ge=1,
+        le=1000,
+        description="Sampling steps. Time grows with them. "
+        "A paper checkpoint brings its own default.",
     )
     checkpoint: Path | None = Field(
         default=None,
@@ -74,12 +78,12 @@ class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
     options_class = DiffAnonOptions
 
     def __init__(self, options: DiffAnonOptions) -> None:
-        from anonkit_diffanon.converter import Converter
+        from anonkit_diffanon.loading import load_converter
 
-        super().__init__(options)
         self._files = options.checkpoint or SHIPPED, options.vocoder or vocoder.SHIPPED
-        self._converter = Converter(options, *self._files)
-        self.encoders = (self._converter.encoder_name, "anonkit_neural.pitch")
+        self._converter = load_converter(options, *self._files)
+        super().__init__(self._converter.options)
+        self.encoders = self._converter.encoders
 
     @property
     def version(self) -> str:

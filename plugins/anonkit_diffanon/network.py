@@ -4,7 +4,6 @@ A trunk reads content and speaker once. Two small denoisers then run at every sa
 makes pitch and voicing, the other makes mel frames around that pitch's harmonics.
 """
 
-from pathlib import Path
 from typing import NamedTuple
 
 import torch
@@ -17,7 +16,6 @@ from anonkit_neural import spectra
 from anonkit_neural.analysis import PROSODY_CHANNELS
 from anonkit_neural.layers import Stack, pair, unit_power, unpair
 from anonkit_neural.settings import StackSize
-from anonkit_neural.weights import load_weights
 
 KIND = "diffanon"
 DEVIATIONS = 4
@@ -54,7 +52,7 @@ class Denoiser(nn.Module):
     ) -> Tensor:
         angles = time[:, None] * torch.arange(1, _TIME_WAVES + 1, device=time.device) * 1.5
         style = self.style(torch.cat([angles.sin(), angles.cos(), given.speaker], -1))
-        seen = noisy * diffusion.signal_and_noise(time)[0]
+        seen = noisy * diffusion.COSINE.signal_and_noise(time)[0]
         inputs = torch.cat([seen, outline, context], -1)
         base, follow, keep = self.stack(inputs, style, given.mask).chunk(3, -1)
         clean: Tensor = base + (0.5 + follow) * outline + keep * seen
@@ -110,7 +108,3 @@ def prosody_condition(frames: Tensor, manner: Tensor) -> Tensor:
     steps = pair(frames)
     constant = F.pad(manner, (0, 1), value=1)[:, None]
     return torch.cat([steps, constant.expand(-1, steps.shape[1], -1)], -1)
-
-
-def load_network(path: Path) -> tuple[DiffAnonRecipe, DiffAnonNetwork]:
-    return load_weights(path, KIND, DiffAnonRecipe, DiffAnonNetwork)

@@ -3,15 +3,14 @@
 import functools
 from collections.abc import Callable
 
-import torch
 from torch import Tensor
 
 from anonkit_diffanon import diffusion
-from anonkit_diffanon.diffusion import Branch
+from anonkit_diffanon.diffusion import Branch, Predict
 from anonkit_diffanon.method import DiffAnonOptions
 from anonkit_diffanon.network import Conditions, DiffAnonNetwork
 from anonkit_neural import spectra
-from anonkit_neural.layers import pair, unit_power, unpair
+from anonkit_neural.layers import pair, unpair
 from anonkit_neural.pitch import Pitch
 
 _TEMPERATURE = 0.7
@@ -19,7 +18,6 @@ _CORRECTED_TERMS = 24
 """Source guidance moves only the envelope. On the harmonics it would sound rough."""
 
 Denoise = Callable[[Tensor, Tensor, Conditions], Tensor]
-Predict = Callable[[Tensor, Tensor], Tensor]
 
 
 class Sampler:
@@ -37,11 +35,7 @@ class Sampler:
         self.options = options
         self.content = content
         self.mask = mask
-        self.voices = {
-            "pseudo": speaker,
-            "average": unit_power(network.pool.mean(0)).expand_as(speaker),
-            "none": torch.zeros_like(speaker),
-        }
+        self.voices = diffusion.guiding_voices(speaker, network.pool)
         self.texts: dict[str, Tensor] = {}
 
     def usual_voicing(self) -> Tensor:
@@ -78,8 +72,9 @@ class Sampler:
         return self._mixed(denoise, prosody, weights)
 
     def _mixed(self, denoise: Denoise, prosody: Tensor, weights: dict[Branch, float]) -> Predict:
-        passes = [(weight, self._given(branch, prosody)) for branch, weight in weights.items()]
-        return lambda x, time: torch.stack([w * denoise(x, time, c) for w, c in passes]).sum(0)
+        return diffusion.mixed(
+            weights, lambda b, x, time: denoise(x, time, self._given(b, prosody))
+        )
 
     def _sample(self, predict: Predict, noise: Tensor) -> Tensor:
         return unpair(diffusion.ddim(predict, _TEMPERATURE * pair(noise), self.options.steps))

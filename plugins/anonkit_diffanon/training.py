@@ -58,7 +58,7 @@ class DiffAnonTask(Task[Student]):
         text = network.read(_jitter(content, recipe.bottleneck_noise), speaker)
         given = Conditions(text, prosody * with_prosody[:, None, None], speaker)
 
-        time = diffusion.draw_times(count, device)
+        time = diffusion.COSINE.draw_times(count, device)
         pitch, mel = crops.frames("pitch"), crops.frames("mel")
         tune, frames = pair(pitch), pair(spectra.standardize(mel))
         made_tune = network.denoise_pitch(diffusion.add_noise(tune, time), time, given)

@@ -23,15 +23,14 @@ class Source(NamedTuple):
     length: int
 
 
-class Studio:
-    """The device and the vocoder that a method works with."""
+class Booth:
+    """The device that a method works on."""
 
-    def __init__(self, device: str, vocoder: Path) -> None:
+    def __init__(self, device: str) -> None:
         # torch keeps a convolution kernel for each clip length, so memory would grow with the file.
         for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
             os.environ.setdefault(cache, "32")
         self.device = find_device(device)
-        self.vocoder = load_vocoder(vocoder).to(self.device)
 
     def take(self, clip: Samples) -> Source:
         # The pipeline runs clips side by side. One thread each is faster than sharing, and keeps
@@ -44,10 +43,6 @@ class Studio:
     def noise(self, rng: np.random.Generator, *shape: int) -> Tensor:
         return torch.from_numpy(rng.standard_normal(shape, np.float32)).to(self.device)
 
-    def speak(self, mel: Tensor, pitch: Pitch, rng: np.random.Generator) -> Tensor:
-        made: Tensor = self.vocoder(mel, pitch, self.noise(rng, 1, mel.shape[1] * spectra.HOP))
-        return made
-
     def with_room(
         self, made: Tensor, source: Source, share: float, rng: np.random.Generator
     ) -> Tensor:
@@ -56,6 +51,18 @@ class Studio:
         return made + share * room.room_tone(source.samples, self.noise(rng, *made.shape))
 
 
+class Studio(Booth):
+    """A booth with a vocoder, for methods that make frames."""
+
+    def __init__(self, device: str, vocoder: Path) -> None:
+        super().__init__(device)
+        self.vocoder = load_vocoder(vocoder).to(self.device)
+
+    def speak(self, mel: Tensor, pitch: Pitch, rng: np.random.Generator) -> Tensor:
+        made: Tensor = self.vocoder(mel, pitch, self.noise(rng, 1, mel.shape[1] * spectra.HOP))
+        return made
+
+
 def as_clip(made: Tensor, level: Tensor | float, length: int) -> Samples:
-    """Undo `Studio.take`."""
+    """Undo `Booth.take`."""
     return (made * level / spectra.LEVEL)[0, :length].cpu().numpy()

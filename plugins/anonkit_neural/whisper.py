@@ -5,15 +5,14 @@ It is built here because importing transformers takes longer than anonymizing a 
 
 from pathlib import Path
 
-import huggingface_hub
 import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from anonkit import AnonkitError
 from anonkit_neural import spectra
 from anonkit_neural.layers import unpadded
+from anonkit_neural.pretrained import hub_file
 from anonkit_neural.settings import HubModel
 
 WINDOW = 400
@@ -97,19 +96,7 @@ def whisper_mel(samples: Tensor) -> Tensor:
 
 
 def download(model: HubModel) -> Path:
-    """A pinned revision that is already in the hub's cache is found without the network."""
-    try:
-        return Path(
-            huggingface_hub.hf_hub_download(
-                model.repo, "model.safetensors", revision=model.revision
-            )
-        )
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise AnonkitError(
-            f"cannot download the model {model.repo} from Hugging Face, which the first run needs: "
-            f"{cause}"
-        ) from error
+    return hub_file(model.repo, "model.safetensors", model.revision)
 
 
 def load_encoder(model: HubModel | None = None) -> WhisperEncoder:

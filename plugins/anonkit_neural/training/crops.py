@@ -32,8 +32,17 @@ class Crops:
         offsets = torch.rand(len(clips), device=features.device) * (spare + 1)
         return cls.at(features, clips, offsets.long(), length)
 
+    def take(self, name: str) -> Tensor:
+        """(batch, steps, ...) of an array, on the training device wherever the array is."""
+        array = self.features.arrays[name]
+        return array[self.steps.to(array.device)].to(self.steps.device)
+
     def frames(self, name: str) -> Tensor:
-        return self.features.arrays[name][self.steps].flatten(1, 2).float()
+        return self.take(name).flatten(1, 2).float()
+
+    def inside(self) -> Tensor:
+        """(batch, steps), false where a clip that is too short repeats its last step."""
+        return self.steps.diff(prepend=self.steps[:, :1] - 1) > 0
 
 
 def whole_clips(features: Features, label: str) -> Iterator[Crops]:

@@ -3,13 +3,14 @@
 All clips lie end to end along one axis of steps, each of two frames (20 ms).
 """
 
+import dataclasses
 import hashlib
-import itertools
 import math
-from collections.abc import Iterator, Sequence
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 import numpy as np
 import torch
@@ -24,6 +25,7 @@ from anonkit_neural.pitch import track_pitch
 from anonkit_neural.settings import HubModel
 from anonkit_neural.spectra import RATE, STRIDE
 from anonkit_neural.training import perturb
+from anonkit_neural.training.cache import Analysis, Shelf, cached, load_array, save_array
 from anonkit_neural.training.progress import with_progress
 from anonkit_neural.training.team import team
 
@@ -33,7 +35,7 @@ _CLIPS_PER_NOISE = 60
 """For this many clips of speech there is one of noise, whose right output is silence."""
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Features:
     arrays: dict[str, Tensor]
     """By step: samples, mel, pitch, prosody, content. By clip: level, summary."""
@@ -89,24 +91,23 @@ def extract_features(
     device: torch.device,
     encoder: HubModel | None = None,
     views: int = 0,
+    on_device: bool = True,
 ) -> Features:
-    """`views` is how often each clip is encoded: once as it is, then in random disguises."""
-    digest = corpus_digest(corpus)
-    key = hashlib.sha256(f"{_VERSION} {digest} {encoder} {views}".encode()).hexdigest()[:16]
-    cache = folder / "features" / key
-    index = cache / "index.npy"
+    """`views` is how often each clip is encoded: once as it is, then in random disguises.
 
-    def fill() -> None:
-        if not index.exists():
-            cache.mkdir(parents=True, exist_ok=True)
-            model = whisper.load_encoder(encoder).to(device) if views else None
-            with torch.random.fork_rng():
-                _save(index, _extract(corpus, cache, device, model, views))
+    Without `on_device` the arrays by step stay on disk, for `Crops.take` to read as needed.
+    """
+    digest = corpus_digest(corpus)
+
+    def fill(cache: Path) -> NDArray[np.int64]:
+        model = whisper.load_encoder(encoder).to(device) if views else None
+        with tempfile.TemporaryFile(dir=cache) as scratch:
+            return _extract(_decode(corpus, scratch), cache, device, model, views)
 
     team.join(device)
-    team.on_first(fill)
-    arrays = {path.stem: _load(path).to(device) for path in cache.glob("*.npy")}
-    sources, is_speech, lengths = arrays.pop("index").T
+    index, arrays = cached(folder, f"{_VERSION} {digest} {encoder} {views}", fill)
+    arrays = _placed(arrays, len(index), device, on_device)
+    sources, is_speech, lengths = index.to(device).T
     clips = [corpus.utterances[i] for i in sources.tolist()]
     speakers = np.unique([str(clip.speaker) for clip in clips], return_inverse=True)[1]
     starts = lengths.cumsum(0) - lengths
@@ -115,25 +116,47 @@ def extract_features(
     )
 
 
+def add_features(
+    features: Features, folder: Path, identity: str, analyse: Callable[[Tensor], Analysis]
+) -> Features:
+    """With further arrays, which are cached under `identity` and kept where the others are.
+
+    `analyse` gets one clip at a time: (1, samples), normalized and a whole number of steps long.
+    """
+    lengths, starts = features.lengths.tolist(), features.starts.tolist()
+    samples = features.arrays["samples"]
+
+    @torch.no_grad()
+    def fill(cache: Path) -> NDArray[np.int64]:
+        shelf = Shelf(cache, lengths)
+        for i in with_progress(range(len(lengths)), "Running the pretrained models"):
+            if not shelf.has([i]):
+                clip = samples[starts[i] : starts[i] + lengths[i]].to(features.device)
+                torch.manual_seed(i)
+                shelf.put([i], analyse(clip.float().view(1, -1)))
+        return np.array(lengths)
+
+    _, arrays = cached(folder, f"{_VERSION} {features.digest} {identity}", fill)
+    arrays = _placed(arrays, len(lengths), features.device, samples.device == features.device)
+    return dataclasses.replace(features, arrays=features.arrays | arrays)
+
+
+def _placed(
+    arrays: dict[str, Tensor], clips: int, device: torch.device, steps_too: bool
+) -> dict[str, Tensor]:
+    return {name: a.to(device) if steps_too or len(a) == clips else a for name, a in arrays.items()}
+
+
 def save_rebuilt(folder: Path, digest: str, mel: Tensor) -> None:
     """Keep a method's own rendering of the corpus, for training a vocoder."""
-    _save(folder / f"rebuilt-{digest}.npy", mel.cpu().numpy())
+    save_array(folder / f"rebuilt-{digest}.npy", mel.cpu().numpy())
 
 
 def load_rebuilt(folder: Path, digest: str) -> Tensor:
     path = folder / f"rebuilt-{digest}.npy"
     if not path.exists():
         raise AnonkitError(f"{folder}: no method has finished training there on this same data")
-    return _load(path)
-
-
-def _save(path: Path, array: NDArray[np.generic]) -> None:
-    with anonkit.atomic_path(path) as temporary, temporary.open("wb") as file:
-        np.save(file, array)
-
-
-def _load(path: Path) -> Tensor:
-    return torch.from_numpy(np.load(path, mmap_mode="c"))
+    return load_array(path)
 
 
 def _read_clips(utterance: Utterance) -> list[Tensor]:
@@ -142,51 +165,42 @@ def _read_clips(utterance: Utterance) -> list[Tensor]:
     return [torch.nn.functional.pad(part, (0, -len(part) % STRIDE)) for part in parts]
 
 
+def _decode(corpus: Corpus, scratch: IO[bytes]) -> list[tuple[int, bool, Tensor]]:
+    """Each clip of speech with its recording's number. They lie in `scratch`, not in memory."""
+    sources, sizes = [], []
+    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
+        for i, parts in enumerate(pool.map(_read_clips, corpus.utterances)):
+            for part in parts:
+                scratch.write(part.numpy().tobytes())
+                sources.append(i)
+                sizes.append(len(part))
+    scratch.flush()
+    clips = torch.split(torch.from_numpy(np.memmap(scratch, np.float32, "r+")), sizes)
+    return [(i, True, clip) for i, clip in zip(sources, clips, strict=True)]
+
+
 def _extract(
-    corpus: Corpus,
+    clips: list[tuple[int, bool, Tensor]],
     cache: Path,
     device: torch.device,
     encoder: whisper.WhisperEncoder | None,
     views: int,
 ) -> NDArray[np.int64]:
     """Fill the cache, skipping batches that an interrupted run finished, and return its index."""
-    with ThreadPoolExecutor(torch.get_num_threads()) as pool:
-        decoded = list(pool.map(_read_clips, corpus.utterances))
-    clips = [(i, True, clip) for i, parts in enumerate(decoded) for clip in parts]
     torch.manual_seed(0)
     for i, _, clip in clips[_CLIPS_PER_NOISE // 2 :: _CLIPS_PER_NOISE]:
         clips.append((i, False, perturb.noise_like(clip[None, : 4 * RATE])[0]))
     lengths = [len(clip) // STRIDE for *_, clip in clips]
-    starts = [0, *itertools.accumulate(lengths)]
-
-    groups = list(batches(lengths, device))
-    files: dict[str, NDArray[np.generic]] = {}
-
-    def stored(name: str, rows: int, like: Tensor) -> NDArray[np.generic]:
-        if name not in files:
-            path = cache / f"{name}.npy"
-            layout = like[:0].numpy().dtype, (rows, *like.shape[1:])
-            files[name] = np.lib.format.open_memmap(path, "r+" if done.any() else "w+", *layout)
-        return files[name]
-
-    marks = cache / "done"
-    done = np.memmap(marks, bool, "r+" if marks.exists() else "w+", shape=len(clips))
-    for group in with_progress(groups, "Extracting features"):
-        if done[group].all():
+    shelf = Shelf(cache, lengths)
+    for group in with_progress(list(batches(lengths, device)), "Extracting features"):
+        if shelf.has(group):
             continue
         torch.manual_seed(group[0])
         samples = torch.nn.utils.rnn.pad_sequence([clips[i][2] for i in group], True).to(device)
         sizes = torch.tensor([lengths[i] for i in group], device=device)
         mask = torch.arange(lengths[group[0]], device=device) < sizes[:, None]
         is_speech = torch.tensor([clips[i][1] for i in group], device=device)
-        by_step, by_clip = _analyse(samples, mask, is_speech, encoder, views)
-        for name, values in by_step.items():
-            for i, rows in zip(group, values.half().cpu(), strict=True):
-                target = stored(name, starts[-1], rows)
-                target[starts[i] : starts[i + 1]] = rows[: lengths[i]].numpy()
-        for name, values in by_clip.items():
-            stored(name, len(clips), values.cpu())[group] = values.cpu().numpy()
-        done[group] = True
+        shelf.put(group, _analyse(samples, mask, is_speech, encoder, views))
     return np.array([(*clip[:2], size) for clip, size in zip(clips, lengths, strict=True)])
 
 
@@ -197,7 +211,7 @@ def _analyse(
     is_speech: Tensor,
     encoder: whisper.WhisperEncoder | None,
     views: int,
-) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+) -> Analysis:
     by_clip = {"level": spectra.speech_level(samples)[:, 0]}
     samples = spectra.normalize(samples)
     pitch = track_pitch(samples)
@@ -219,4 +233,4 @@ def _analyse(
                 encoded.append(analysis.content_features(encoder, mel, heard, mask))
         by_step["content"] = torch.stack([content for content, _ in encoded], 2)
         by_clip["summary"] = torch.stack([summary for _, summary in encoded], 1)
-    return by_step, by_clip
+    return Analysis(by_step, by_clip)

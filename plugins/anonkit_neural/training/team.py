@@ -4,6 +4,7 @@ import atexit
 import os
 from collections.abc import Callable, Sequence
 from datetime import timedelta
+from importlib import import_module
 
 import torch
 import torch.distributed as dist
@@ -27,12 +28,12 @@ class Team:
         if self._joined or all(int(os.environ.get(name, 1)) == 1 for name in _SIZE_VARIABLES):
             return
         try:
-            from accelerate import PartialState
+            accelerate = import_module("accelerate")
         except ImportError as error:
             raise AnonkitError(
                 "training in several processes needs accelerate: pip install 'anonkit[paper]'"
             ) from error
-        state = PartialState(cpu=device.type == "cpu")
+        state = accelerate.PartialState(cpu=device.type == "cpu")
         if state.num_processes == 1:
             raise AnonkitError("accelerate found no other process: start with `accelerate launch`")
         self.rank, self.size, self._joined = state.process_index, state.num_processes, True

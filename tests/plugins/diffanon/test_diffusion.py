@@ -40,14 +40,27 @@ def test_source_guidance_subtracts_only_the_guessed_speaker(w_pro, w_src):
     assert not diffusion.source_guidance(w_pro, 0)
 
 
-def test_ddim_with_the_ideal_denoiser_samples_the_distribution():
+@pytest.mark.parametrize("schedule", [diffusion.COSINE, diffusion.LINEAR])
+def test_ddim_with_the_ideal_denoiser_samples_the_distribution(schedule):
     mean, spread = 2.0, 0.5
 
     def ideal(x, time):
-        signal, noise = diffusion.signal_and_noise(time)
+        signal, noise = schedule.signal_and_noise(time)
         trust = signal * spread**2 / (signal**2 * spread**2 + noise**2)
         return mean + trust * (x - signal * mean)
 
     noise = torch.randn(2, 5000, 1, generator=torch.Generator().manual_seed(0))
-    made = diffusion.ddim(ideal, noise, 200)
+    made = diffusion.ddim(ideal, noise, 200, schedule)
     assert (made.mean(), made.std()) == pytest.approx((mean, spread), abs=0.02)
+
+
+def test_the_linear_schedule_is_the_papers_and_100_steps_visit_every_tenth_level():
+    powers = (1 - torch.linspace(1e-4, 0.02, 1000, dtype=torch.float64)).cumprod(0)
+    seen = []
+
+    def predict(x, time):
+        seen.append(diffusion.LINEAR.signal_and_noise(time)[0].item() ** 2)
+        return torch.full_like(x, 7)
+
+    assert diffusion.ddim(predict, torch.ones(1, 1, 1), 100, diffusion.LINEAR) == 7
+    assert seen == pytest.approx(powers[9::10].flip(0).tolist(), rel=1e-4)

@@ -1,7 +1,15 @@
-"""The training loop, on a task small enough to see through."""
+"""The training loop, on a task small enough to see through.
+
+Run as a script, this file is one process of a team.
+"""
 
 import json
+import os
+import signal
+import socket
+import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +21,7 @@ import anonkit
 from anonkit_neural.settings import Schedule
 from anonkit_neural.training.features import Features
 from anonkit_neural.training.loop import Losses, Task, fit
+from anonkit_neural.training.team import team
 
 
 class Recipe(anonkit.Options):
@@ -123,3 +132,81 @@ def test_several_processes_without_accelerate_are_told_what_to_install(tmp_path,
     monkeypatch.setitem(sys.modules, "accelerate", None)
     with pytest.raises(anonkit.AnonkitError, match=r"anonkit\[paper\]"):
         train(Toy(), tmp_path)
+
+
+def launch(*arguments):
+    """Two processes of this file. Returns their exit statuses and what each wrote."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        meeting = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1])}
+    shared = os.environ | meeting | {"WORLD_SIZE": "2", "GLOO_SOCKET_IFNAME": "lo"}
+    processes = [
+        subprocess.Popen(
+            [sys.executable, __file__, *arguments],
+            env=shared | {"RANK": rank, "LOCAL_RANK": rank, "OMP_NUM_THREADS": "1"},
+            stdout=subprocess.PIPE,
+        )
+        for rank in "01"
+    ]
+    try:
+        outputs = [process.communicate(timeout=200)[0] for process in processes]
+    finally:
+        for process in processes:
+            process.kill()
+    reports = [
+        [json.loads(line) for line in out.splitlines() if line[:1] == b"{"] for out in outputs
+    ]
+    return [process.returncode for process in processes], reports
+
+
+def member(*folders):
+    """Train in each folder. The second process starts from other weights and has a slow clock."""
+    team.join(torch.device("cpu"))
+    if team.rank:
+        time.monotonic = lambda real=time.monotonic: real() / 50
+    for folder in map(Path, folders):
+
+        def die(calls, folder=folder):
+            if team.rank and calls == 6 and folder.name == "killed":
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        task = Toy(team.rank, die)
+        trained, opponent = task.network, task.opponent
+        limit = {"steps": 10**6, "minutes": 0.004} if folder.name == "timed" else {}
+        train(task, folder, **limit)
+        tensors = [*trained.state_dict().values(), *opponent.parameters()]
+        print(json.dumps({"drawn": task.drawn, "state": [t.tolist() for t in tensors]}), flush=True)
+
+
+@pytest.fixture(scope="module")
+def teamwork(tmp_path_factory):
+    pytest.importorskip("accelerate")
+    folder = tmp_path_factory.mktemp("team")
+    return folder, *launch(folder / "whole", folder / "timed", folder / "killed")
+
+
+def test_two_processes_learn_one_network_from_different_crops(teamwork, tmp_path):
+    folder, _, (first, second) = teamwork
+    assert first[0]["state"] == second[0]["state"]
+    assert len({str(crops) for crops in first[0]["drawn"] + second[0]["drawn"]}) == 24
+    assert len((folder / "whole/validation.jsonl").read_text().splitlines()) == 3
+
+
+def test_two_processes_agree_on_when_time_is_up(teamwork):
+    _, _, (first, second) = teamwork
+    assert len(first[1]["drawn"]) == len(second[1]["drawn"]) > 0
+    assert first[1]["state"] == second[1]["state"]
+
+
+def test_a_team_that_lost_a_process_stops_and_resumes_to_the_same_weights(teamwork):
+    folder, statuses, _ = teamwork
+    assert statuses[0] != 0
+    assert statuses[1] == -signal.SIGKILL
+    resumed = (folder / "killed").rename(folder / "resumed")
+    statuses, (first, _) = launch(resumed)
+    assert statuses == [0, 0]
+    assert len(first[0]["drawn"]) == 8
+    torch.testing.assert_close(saved(resumed), saved(folder / "whole"), rtol=0, atol=0)
+
+
+if __name__ == "__main__":
+    member(*sys.argv[1:])

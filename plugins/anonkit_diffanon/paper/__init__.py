@@ -1,0 +1,1 @@
+"""The parts that the paper uses in place of the compact ones."""

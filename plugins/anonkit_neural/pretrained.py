@@ -1,0 +1,89 @@
+"""Finding and reading the files of other people's models, without running anything in them."""
+
+import hashlib
+from pathlib import Path
+from typing import Any, TypeVar
+
+import huggingface_hub
+import safetensors.torch
+import torch
+import yaml
+from torch import Tensor, nn
+
+from anonkit import AnonkitError
+from anonkit.files import read_text
+from anonkit.interfaces import OptionsT
+from anonkit.settings import validate
+from anonkit_neural.settings import Pretrained
+
+ModuleT = TypeVar("ModuleT", bound=nn.Module)
+
+
+def hub_file(repo: str, name: str, revision: str) -> Path:
+    """A pinned revision that is already in the hub's cache is found without the network."""
+    try:
+        return Path(huggingface_hub.hf_hub_download(repo, name, revision=revision))
+    except Exception as error:
+        cause = str(error).strip().partition("\n")[0]
+        raise AnonkitError(
+            f"cannot download the model {repo} from Hugging Face, which the first run needs: "
+            f"{cause}"
+        ) from error
+
+
+def locate(part: Pretrained, name: str) -> Path:
+    if part.folder is None:
+        if part.repo is None:
+            raise AnonkitError(f"the recipe gives neither a repo nor a folder for {name}")
+        try:
+            return hub_file(part.repo, name, part.revision)
+        except AnonkitError as error:
+            raise AnonkitError(f"{error} Or set `folder` in the recipe to a copy.") from error
+    path = part.folder.expanduser() / name
+    if not path.is_file():
+        raise AnonkitError(f"{path}: no such file, and the recipe needs this pretrained model")
+    return path
+
+
+def read_config(part: Pretrained, config_class: type[OptionsT]) -> OptionsT:
+    """The keys of a JSON or YAML file that `config_class` knows. All others are ignored."""
+    if part.config is None:
+        raise AnonkitError(f"the recipe gives no config to go with {part.weights}")
+    path = locate(part, part.config)
+    try:
+        values = yaml.safe_load(read_text(path).expandtabs())
+    except yaml.YAMLError:
+        values = None
+    if not isinstance(values, dict):
+        raise AnonkitError(f"{path}: not a plain JSON or YAML table of settings")
+    known = {key: values[key] for key in config_class.model_fields if key in values}
+    return validate(config_class, known, str(path))
+
+
+def load_into(module: ModuleT, part: Pretrained, within: str | None = None) -> ModuleT:
+    """Fill and freeze `module`. The file may hold more, and may hold it under the key `within`."""
+    path = locate(part, part.weights)
+    state: Any
+    try:
+        if path.suffix == ".safetensors":
+            state = safetensors.torch.load_file(path)
+        else:
+            state = torch.load(path, map_location="cpu", weights_only=True)
+        state = state.get(within, state)
+    except Exception as error:
+        raise AnonkitError(f"{path}: damaged, or it holds more than tensors") from error
+    wanted = module.state_dict()
+    for name, tensor in wanted.items():
+        if not isinstance(state.get(name), Tensor) or state[name].shape != tensor.shape:
+            raise AnonkitError(f"{path}: not the expected model: no {name} of {list(tensor.shape)}")
+    module.load_state_dict({name: state[name] for name in wanted})
+    return module.requires_grad_(False).eval()
+
+
+def weights_digest(*parts: Pretrained) -> str:
+    """Names the parts by their content, wherever they came from."""
+    digest = hashlib.sha256()
+    for part in parts:
+        with locate(part, part.weights).open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()[:16]
