@@ -2,6 +2,7 @@
 
 from importlib.metadata import distribution
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 
@@ -18,7 +19,8 @@ _POSSIBLE, _CERTAIN = 0.2, 0.5
 class Detector:
     def __init__(self) -> None:
         # Importing the package would load torch.
-        self._session = session(distribution("silero-vad").locate_file(_NETWORK).read_bytes())
+        network = Path(str(distribution("silero-vad").locate_file(_NETWORK)))
+        self._session = session(network.read_bytes())
 
     def detect(self, samples: Samples) -> list[Span]:
         """Return the stretches of speech, in order."""

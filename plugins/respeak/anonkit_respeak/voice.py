@@ -30,7 +30,7 @@ class Voice:
 
     @classmethod
     def draw(cls, donors: Sequence[Donor], rng: np.random.Generator) -> Self:
-        donor = donors[rng.integers(len(donors))]
+        donor = donors[int(rng.integers(len(donors)))]
         semitones = float(rng.choice([-1, 1]) * rng.uniform(*_SEMITONES))
         return cls(donor, 2 ** (semitones / 12), rng.uniform(*_PACE))
 
