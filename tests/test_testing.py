@@ -13,6 +13,10 @@ class TestDiffAnon(MethodTests):
     method = plugins().find("method", "diffanon")
 
 
+class TestEasy(MethodTests):
+    method = plugins().find("method", "easy")
+
+
 class TestMcAdams(MethodTests):
     method = plugins().find("method", "mcadams")
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pydantic import Field
 
 import anonkit
+from anonkit_neural.versions import files_version
 from anonkit_neural.vocoder import recipe as vocoder
 
 if TYPE_CHECKING:
@@ -87,7 +87,7 @@ class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
 
     @property
     def version(self) -> str:
-        return hashlib.sha256(b"".join(file.read_bytes() for file in self._files)).hexdigest()[:16]
+        return files_version(self._files)
 
     def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
         return self._converter.convert(samples, rng)

@@ -9,8 +9,6 @@ from anonkit_neural.pitch import Pitch
 
 _INTONATION_FRAMES = 9
 _LOUDNESS_FRAMES = 15
-_ORDINARY = 1.5
-"""A manner vector shorter than about this describes the speaker more than the moment."""
 _DOUBT = 0.3
 """Calm reading scores up to about this on each emotion."""
 _DEVIATION_EMPHASIS = 2.2
@@ -27,8 +25,7 @@ def coarse_contours(samples: Tensor, pitch: Pitch) -> Tensor:
 
 def marked_manner(manner: Tensor) -> Tensor:
     """Nothing of an ordinary manner, more of a marked one, and only its strongest emotion."""
-    marked = 1 - torch.exp(-((manner.square().sum(-1, keepdim=True) / _ORDINARY) ** 2))
-    deviations = _DEVIATION_EMPHASIS * marked * manner[:, :DEVIATIONS]
+    deviations = _DEVIATION_EMPHASIS * analysis.markedness(manner) * manner[:, :DEVIATIONS]
     scores = manner[:, DEVIATIONS:]
     strongest = (scores[..., None] >= scores[:, None]).all(-1)
     emotion = _EMOTION_EMPHASIS * strongest * (scores - _DOUBT).clamp(min=0)

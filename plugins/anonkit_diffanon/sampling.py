@@ -14,8 +14,6 @@ from anonkit_neural.layers import pair, unpair
 from anonkit_neural.pitch import Pitch
 
 _TEMPERATURE = 0.7
-_CORRECTED_TERMS = 24
-"""Source guidance moves only the envelope. On the harmonics it would sound rough."""
 
 Denoise = Callable[[Tensor, Tensor, Conditions], Tensor]
 
@@ -56,7 +54,7 @@ class Sampler:
         correction = self._mixed(denoise, prosody, weights)
 
         def corrected(x: Tensor, time: Tensor) -> Tensor:
-            push = spectra.outline(unpair(correction(x, time)), _CORRECTED_TERMS)
+            push = spectra.outline(unpair(correction(x, time)), spectra.ENVELOPE_TERMS)
             return guided(x, time) + pair(push)
 
         return spectra.unstandardize(self._sample(corrected if weights else guided, noise))

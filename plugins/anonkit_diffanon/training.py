@@ -26,6 +26,7 @@ from anonkit_neural.training.features import (
     save_rebuilt,
 )
 from anonkit_neural.training.loop import Losses, Task, fit
+from anonkit_neural.training.perceptual import perceptual_distance
 from anonkit_neural.training.team import team, training_device
 
 _PROSODY_NOISE = 0.1
@@ -80,12 +81,7 @@ class DiffAnonTask(Task[Student]):
         """Distance between what the frozen encoder hears in two sets of frames."""
         if not self.recipe.perceptual_weight:
             return made.new_zeros(())
-        ours, theirs = (self.encoder.states(mel)[1::2] for mel in (made, real))
-        distances = [
-            (a.float() - b).abs().mean() / (b - b.mean(1, keepdim=True)).abs().mean()
-            for a, b in zip(ours, theirs, strict=True)
-        ]
-        return torch.stack(distances).mean()
+        return perceptual_distance(self.encoder, made, real)
 
 
 def _jitter(x: Tensor, spread: float | Tensor) -> Tensor:

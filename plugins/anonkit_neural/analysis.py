@@ -11,6 +11,8 @@ from anonkit_neural.whisper import WhisperEncoder
 PROSODY_CHANNELS = 3
 _QUIETEST = -4.0
 """Log10 power below the speech level. Anything quieter describes the room, not the delivery."""
+_ORDINARY = 1.5
+"""A manner vector shorter than about this describes the speaker more than the moment."""
 
 
 def weighted_moments(values: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
@@ -52,6 +54,11 @@ def prosody_features(samples: Tensor, pitch: Pitch) -> Tensor:
     intonation = intonation * pitch.voiced.amax(1, keepdim=True)
     energy = smooth(loudness(samples), 9) / 1.2 + 1.3
     return torch.stack([smooth(intonation, 5), 2 * pitch.voiced - 1, energy], -1)
+
+
+def markedness(manner: Tensor) -> Tensor:
+    """From 0 for a clip's ordinary manner of speaking to 1 for a marked one."""
+    return 1 - torch.exp(-((manner.square().sum(-1, keepdim=True) / _ORDINARY) ** 2))
 
 
 def smooth(track: Tensor, frames: int) -> Tensor:

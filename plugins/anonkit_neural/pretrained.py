@@ -60,8 +60,13 @@ def read_config(part: Pretrained, config_class: type[OptionsT]) -> OptionsT:
     return validate(config_class, known, str(path))
 
 
-def load_into(module: ModuleT, part: Pretrained, within: str | None = None) -> ModuleT:
-    """Fill and freeze `module`. The file may hold more, and may hold it under the key `within`."""
+def load_into(
+    module: ModuleT, part: Pretrained, within: str | None = None, prefix: str = ""
+) -> ModuleT:
+    """Fill and freeze `module`.
+
+    The file may hold more, may hold it under the key `within`, and may put `prefix` before names.
+    """
     path = locate(part, part.weights)
     state: Any
     try:
@@ -69,7 +74,7 @@ def load_into(module: ModuleT, part: Pretrained, within: str | None = None) -> M
             state = safetensors.torch.load_file(path)
         else:
             state = torch.load(path, map_location="cpu", weights_only=True)
-        state = state.get(within, state)
+        state = {name.removeprefix(prefix): x for name, x in state.get(within, state).items()}
     except Exception as error:
         raise AnonkitError(f"{path}: damaged, or it holds more than tensors") from error
     wanted = module.state_dict()

@@ -17,6 +17,8 @@ BANDS = 80
 FLOOR = 1e-8
 LEVEL = 0.1
 """The speech level at which every network works."""
+ENVELOPE_TERMS = 24
+"""An `outline` with the formants. Guidance that also moved the harmonics would sound rough."""
 
 
 @functools.cache

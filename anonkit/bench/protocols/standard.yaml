@@ -6,6 +6,7 @@ systems:
   - method: diffanon
     sweep:
       w_pro: [0, 0.5, 1]
+  - easy
 evaluators:
   privacy:
   words: {every: 3}

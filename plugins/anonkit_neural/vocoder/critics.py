@@ -78,3 +78,18 @@ def make_critics(width: int) -> nn.ModuleList:
     critics: list[Critic] = [SpectrumCritic(window, width) for window in (128, 512, 1024)]
     critics += [PeriodCritic(period, width) for period in (1, 2, 3)]
     return nn.ModuleList(critics)
+
+
+def contest(critics: nn.Module, made: Tensor, real: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The maker's adversarial and feature-matching losses, and the critics' own loss."""
+    verdicts, fooling, matching = [], [], []
+    for critic in critics.children():
+        (*made_layers, on_made), (*real_layers, on_real) = critic(made), critic(real)
+        on_made, on_real = on_made.float(), on_real.float()
+        verdicts.append(on_made.square().mean() + (1 - on_real).square().mean())
+        fooling.append((1 - on_made).square().mean())
+        for ours, theirs in zip(made_layers, real_layers, strict=True):
+            target = theirs.detach()
+            matching.append((ours - target).abs().mean() / target.abs().mean())
+    fool, match, verdict = (torch.stack(x).float().mean() for x in (fooling, matching, verdicts))
+    return fool, match, verdict

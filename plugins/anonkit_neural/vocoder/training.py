@@ -13,7 +13,7 @@ from anonkit_neural.training.crops import Crops
 from anonkit_neural.training.features import corpus_digest, extract_features, load_rebuilt
 from anonkit_neural.training.loop import Losses, Task, fit
 from anonkit_neural.training.team import training_device
-from anonkit_neural.vocoder.critics import make_critics
+from anonkit_neural.vocoder.critics import contest, make_critics
 from anonkit_neural.vocoder.network import KIND, Vocoder, load_vocoder
 from anonkit_neural.vocoder.recipe import VocoderRecipe
 
@@ -46,18 +46,7 @@ class VocoderTask(Task[Vocoder]):
         made = self.network(mel, Pitch.from_channels(crops.frames("pitch")), torch.randn_like(real))
         made, real = made[:, _EDGE:-_EDGE], real[:, _EDGE:-_EDGE]
 
-        verdicts, fooling, matching = [], [], []
-        for critic in self.opponent.children():
-            (*made_layers, on_made), (*real_layers, on_real) = critic(made), critic(real)
-            on_made, on_real = on_made.float(), on_real.float()
-            verdicts.append(on_made.square().mean() + (1 - on_real).square().mean())
-            fooling.append((1 - on_made).square().mean())
-            for ours, theirs in zip(made_layers, real_layers, strict=True):
-                target = theirs.detach()
-                matching.append((ours - target).abs().mean() / target.abs().mean())
-        fool, match, verdict = (
-            torch.stack(x).float().mean() for x in (fooling, matching, verdicts)
-        )
+        fool, match, verdict = contest(self.opponent, made, real)
         spectral = spectral_distance(made, real)
         total = self.recipe.spectral_weight * spectral + self.recipe.matching_weight * match + fool
         return Losses(total, {"spectral": spectral, "matching": match, "critics": verdict}, verdict)

@@ -1,0 +1,19 @@
+"""EASY: a codec that takes speech apart into speaker, words and emotion, and swaps the speaker."""
+
+from typing import Any
+
+import anonkit
+from anonkit_easy.method import Codes, Easy, EasyOptions
+from anonkit_easy.recipe import EasyTrainer
+
+__all__ = ["Codes", "Easy", "EasyOptions"]
+
+
+@anonkit.hookimpl
+def anonkit_anonymizers() -> list[type[anonkit.Anonymizer[Any]]]:
+    return [Easy]
+
+
+@anonkit.hookimpl
+def anonkit_trainers() -> list[type[anonkit.Trainer[Any]]]:
+    return [EasyTrainer]

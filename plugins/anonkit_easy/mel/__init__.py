@@ -1,0 +1,1 @@
+"""The compact size of EASY: Whisper's features in, pitch and mel frames out."""
