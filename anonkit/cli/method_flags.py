@@ -84,7 +84,7 @@ class MethodCommand(TyperCommand):
                 formatter.write_text(summary(method))
                 fields, keys = method.options_class.model_fields, self._keys(method)
                 if fields:
-                    formatter.write_dl([_help_row(keys[name][0], fields[name]) for name in fields])
+                    formatter.write_dl([help_row(keys[name][0], fields[name]) for name in fields])
         super().format_epilog(ctx, formatter)
 
     def options_for(self, chosen: str, given: dict[str, object]) -> dict[str, object]:
@@ -142,7 +142,7 @@ def _parameter(number: int, name: str, switch: bool) -> Parameter:
     return Parameter(f"method_{number}", Parameter.KEYWORD_ONLY, default=option, annotation=kind)
 
 
-def _help_row(name: str, field: FieldInfo) -> tuple[str, str]:
+def help_row(name: str, field: FieldInfo) -> tuple[str, str]:
     facts = [
         f"{words} {getattr(constraint, bound)}"
         for constraint in field.metadata

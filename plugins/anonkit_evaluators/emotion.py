@@ -26,7 +26,9 @@ class Classifier(Protocol):
 
 
 class EmotionOptions(Options):
-    judge: Literal["probe", "speechbrain"] = "probe"
+    judge: Literal["probe", "speechbrain"] = Field(
+        "probe", description="The classifier: probe or speechbrain."
+    )
     model: str | None = Field(None, description="A hub id or a folder, in place of the default.")
 
 

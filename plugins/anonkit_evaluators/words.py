@@ -46,7 +46,9 @@ def count_errors(reference: str, heard: str) -> tuple[int, int, int, int]:
 
 
 class WordsOptions(Thinned):
-    judge: Literal["wav2vec2", "whisper", "speechbrain"] = "wav2vec2"
+    judge: Literal["wav2vec2", "whisper", "speechbrain"] = Field(
+        "wav2vec2", description="The recognizer: wav2vec2, whisper or speechbrain."
+    )
     model: str | None = Field(None, description="A hub id or a folder, in place of the default.")
 
 
