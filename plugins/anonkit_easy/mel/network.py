@@ -1,5 +1,7 @@
 """The compact codec. Its latent has three kinds of channel: content, manner and contours."""
 
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 
@@ -8,7 +10,6 @@ from anonkit_easy.recipe import LAYERS, EasyRecipe, MelParts
 from anonkit_neural import spectra
 from anonkit_neural.analysis import PROSODY_CHANNELS, weighted_moments
 from anonkit_neural.layers import Stack, pair, unit_power, unpair
-from anonkit_neural.pitch import Pitch
 
 _STYLE = 64
 _TIMBRE = spectra.BANDS + 2
@@ -74,6 +75,12 @@ class SpeechEncoder(nn.Module):
         return torch.cat([unit_power(self.content(features)), manner, contours], -1)
 
 
+class Reading(NamedTuple):
+    context: Tensor
+    voice: Tensor
+    intonation: Tensor
+
+
 class Decoder(nn.Module):
     """A trunk reads the frames once. One stack then makes pitch, and another the mel frames."""
 
@@ -88,29 +95,27 @@ class Decoder(nn.Module):
         self.mel_style = nn.Sequential(nn.Linear(speaker, _STYLE), nn.SiLU())
         self.mel = Stack(context + 2 * (spectra.BANDS + 2), parts.mel, 4 * spectra.BANDS, _STYLE)
 
-    def forward(
-        self, frames: Tensor, speaker: Tensor, kept: Tensor, pitch: Pitch | None = None
-    ) -> tuple[Tensor, Tensor]:
-        """Log-mel frames and pitch channels. Training gives the true `pitch` to build them on.
-
-        `kept` is the number of quantizer layers in each example.
-        """
+    def read(self, frames: Tensor, speaker: Tensor, kept: Tensor) -> Reading:
+        """`kept` is the number of quantizer layers in each example."""
         steps = frames.shape[1]
         voice = speaker + self.mood(frames[..., self.manner].mean(1))
         text = self.trunk(torch.cat([frames, voice[:, None].expand(-1, steps, -1)], -1), voice)
         depth = ((kept - 1) / (LAYERS - 1))[:, None, None].expand(-1, steps, 1)
-        context = torch.cat([text, frames, depth], -1)
+        return Reading(torch.cat([text, frames, depth], -1), voice, frames[..., self.manner.stop])
 
-        height, voicing, follow = unpair(self.pitch(context, self.pitch_style(voice))).unbind(-1)
-        intonation = frames[..., self.manner.stop].repeat_interleave(2, 1)
-        tune = torch.stack([height + (0.5 + follow) * intonation, voicing], -1)
+    def make_pitch(self, reading: Reading) -> Tensor:
+        """As `Pitch.channels` gives it."""
+        made = self.pitch(reading.context, self.pitch_style(reading.voice))
+        height, voicing, follow = unpair(made).unbind(-1)
+        intonation = reading.intonation.repeat_interleave(2, 1)
+        return torch.stack([height + (0.5 + follow) * intonation, voicing], -1)
 
-        melody = (pitch or Pitch.from_channels(tune)).melody()
-        base, ripple = self.mel(torch.cat([context, melody], -1), self.mel_style(voice)).chunk(
-            2, -1
-        )
+    def make_mel(self, reading: Reading, melody: Tensor) -> Tensor:
+        """Log-mel frames around the harmonics of a `Pitch.melody`."""
+        made = self.mel(torch.cat([reading.context, melody], -1), self.mel_style(reading.voice))
+        base, ripple = made.chunk(2, -1)
         mel = base + (0.5 + ripple) * melody[..., : 2 * spectra.BANDS]
-        return spectra.unstandardize(unpair(mel)), tune
+        return spectra.unstandardize(unpair(mel))
 
 
 class MelCodec(Codec):
@@ -122,6 +127,5 @@ class MelCodec(Codec):
 
     def content(self, remainder: Tensor) -> Tensor:
         """Without manner and contours."""
-        return remainder * (
-            torch.arange(remainder.shape[-1], device=remainder.device) < self.decoder.manner.start
-        )
+        end = self.decoder.manner.start
+        return nn.functional.pad(remainder[..., :end], (0, remainder.shape[-1] - end))

@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from anonkit_easy.mel.network import MelCodec, timbre
+from anonkit_easy.mel.network import MelCodec, Reading, timbre
 from anonkit_easy.method import EasyOptions
 from anonkit_easy.recipe import MelParts
 from anonkit_neural import analysis, spectra, whisper
@@ -37,20 +37,18 @@ class MelSpeech:
         self, remainder: Tensor, speaker: Tensor, kept: int, rng: np.random.Generator
     ) -> Tensor:
         remainder = self._emphasized(remainder.clone())
-        mel, tune = self._decode(remainder, speaker, kept)
-        pitch = Pitch.from_channels(tune)
+        decoder = self.codec.decoder
+        reading = self._read(remainder, speaker, kept)
+        pitch = Pitch.from_channels(decoder.make_pitch(reading))
+        melody = pitch.melody()
+        mel = decoder.make_mel(reading, melody)
         if self.options.w_src:
-            mel = mel - self.options.w_src * self._leak(self.codec.content(remainder), pitch)
+            mel = mel - self.options.w_src * self._leak(self.codec.content(remainder), melody)
         return self.studio.speak(mel, pitch, rng)
 
-    def _decode(
-        self, remainder: Tensor, speaker: Tensor, kept: int, pitch: Pitch | None = None
-    ) -> tuple[Tensor, Tensor]:
-        frames = self.codec.restore(remainder, speaker)
-        made: tuple[Tensor, Tensor] = self.codec.decoder(
-            frames, speaker, frames.new_full((1,), kept), pitch
-        )
-        return made
+    def _read(self, remainder: Tensor, speakers: Tensor, kept: int) -> Reading:
+        frames = self.codec.restore(remainder, speakers)
+        return self.codec.decoder.read(frames, speakers, frames.new_full((len(frames),), kept))
 
     def _emphasized(self, remainder: Tensor) -> Tensor:
         """Nothing of an ordinary manner, which describes the speaker, and more of a marked one."""
@@ -59,10 +57,9 @@ class MelSpeech:
         remainder[..., channels] = self.options.emphasis * analysis.markedness(manner) * manner
         return remainder
 
-    def _leak(self, content: Tensor, pitch: Pitch) -> Tensor:
+    def _leak(self, content: Tensor, melody: Tensor) -> Tensor:
         """What the content betrays: given no speaker, the decoder guesses one from it."""
         average = unit_power(self.codec.pool.mean(0, keepdim=True))
-        guessed, plain = (
-            self._decode(content, voice, 1, pitch)[0] for voice in (0 * average, average)
-        )
+        reading = self._read(content, torch.cat([0 * average, average]), 1)
+        guessed, plain = self.codec.decoder.make_mel(reading, melody.expand(2, -1, -1))
         return spectra.outline(guessed - plain, spectra.ENVELOPE_TERMS)

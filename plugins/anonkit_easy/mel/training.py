@@ -89,12 +89,11 @@ class MelTask(EasyTask[MelCodec]):
         frames = codec.restore(remainder, speaker * told)
         voice = (speaker + _SPEAKER_NOISE * torch.randn_like(speaker)) * told
         mel, pitch = crops.frames("mel"), crops.frames("pitch")
-        made, tune = codec.decoder(
-            frames, voice, kept.where(told[:, 0], 1), Pitch.from_channels(pitch)
-        )
+        reading = codec.decoder.read(frames, voice, kept.where(told[:, 0], 1))
+        made = codec.decoder.make_mel(reading, Pitch.from_channels(pitch).melody())
         shown = {
             "mel": F.l1_loss(spectra.standardize(made), spectra.standardize(mel)),
-            "pitch": F.smooth_l1_loss(tune, pitch, beta=0.05),
+            "pitch": F.smooth_l1_loss(codec.decoder.make_pitch(reading), pitch, beta=0.05),
         }
         losses["reconstruction"] = shown["mel"] + _PITCH_WEIGHT * shown["pitch"]
         if self.listener:

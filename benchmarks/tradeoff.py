@@ -1,0 +1,64 @@
+"""Plot emotion against one-voice privacy, with a curve along each method's dial.
+
+    python benchmarks/tradeoff.py docs/tradeoff.svg STANDARD/results.json DIAL/results.json
+
+STANDARD is from `anonkit bench`, and DIAL from easy/rebuild.py on that speech, which adds
+points to EASY's curve. Both are read at the same attacker: the first speaker model, centred.
+"""
+
+import argparse
+from collections import defaultdict
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from anonkit.bench.results import Estimate, Results, Row
+
+
+def rows(path: Path) -> tuple[Row, ...]:
+    return Results.model_validate_json(path.read_bytes()).comparisons[0].rows
+
+
+def privacy(row: Row) -> Estimate:
+    attack = "one-voice" if row.system.kind == "method" else "lazy-informed"
+    return next(e for e in row.estimates if attack in e.measure.table and "cent" in e.measure.label)
+
+
+def bars(estimates: list[Estimate]) -> list[list[float]]:
+    return [[e.value - e.low for e in estimates], [e.high - e.value for e in estimates]]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    for name in ("plot", "standard", "dial"):
+        parser.add_argument(name, type=Path)
+    settings = parser.parse_args()
+    curves = defaultdict(list)
+    for row in (*rows(settings.standard), *rows(settings.dial)):
+        method, _, setting = row.system.name.partition(" ")
+        if row.system.kind != "original":
+            curves[method].append((privacy(row), row.estimate("uar"), setting))
+
+    figure = Figure((7, 4.2), layout="constrained")
+    axes = figure.add_subplot(xlim=(-1, 53), ylim=(20, 85))
+    axes.set_xlabel("Privacy: CAM++ EER %, all speech in one voice (50 is guessing)")
+    axes.set_ylabel("Emotion: UAR % (25 is guessing)")
+    original = rows(settings.standard)[0].estimate("uar").value
+    axes.axhline(original, color="grey", linestyle=":", label="original speech")
+    axes.spines[["top", "right"]].set_visible(False)
+    for (method, points), marker in zip(curves.items(), "oDvs^P*", strict=False):
+        xs, ys, _ = map(list, zip(*sorted(points, key=lambda p: p[1].value), strict=True))
+        values = [[e.value for e in each] for each in (xs, ys)]
+        axes.errorbar(*values, bars(ys), bars(xs), f"{marker}-", elinewidth=0.5, label=method)
+        for x, y, setting in points:
+            axes.annotate(setting, (x.value, y.value), (5, 4), textcoords="offset points", size=7)
+    axes.legend(frameon=False, loc="lower left")
+    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "anonkit"}):
+        figure.savefig(settings.plot, metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main()
