@@ -2,7 +2,7 @@
 
     python benchmarks/tradeoff.py docs/tradeoff.svg STANDARD/results.json DIAL/results.json
 
-STANDARD is from `anonkit bench`, and DIAL from easy/rebuild.py on that speech, which adds
+STANDARD is from `anonkit bench`, and DIAL from easy/rebuild.py on all or part of that speech, which adds
 points to EASY's curve. Both are read at the same attacker: the first speaker model, centred.
 """
 
@@ -25,6 +25,12 @@ def privacy(row: Row) -> Estimate:
     return next(e for e in row.estimates if attack in e.measure.table and "cent" in e.measure.label)
 
 
+def emotion(row: Row, original: Row) -> Estimate:
+    """As a percentage of the original's, since the judge is weaker when it has less speech."""
+    uar, scale = row.estimate("uar"), 100 / original.estimate("uar").value
+    return uar.model_copy(update={k: scale * getattr(uar, k) for k in ("value", "low", "high")})
+
+
 def bars(estimates: list[Estimate]) -> list[list[float]]:
     return [[e.value - e.low for e in estimates], [e.high - e.value for e in estimates]]
 
@@ -37,20 +43,18 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     settings = parser.parse_args()
     curves = defaultdict(list)
-    for row in (*rows(settings.standard), *rows(settings.dial)):
-        method, _, setting = row.system.name.partition(" ")
-        if row.system.kind != "original":
-            curves[method].append((privacy(row), row.estimate("uar"), setting))
+    for original, *systems in (rows(settings.standard), rows(settings.dial)):
+        for row in systems:
+            method, _, setting = row.system.name.partition(" ")
+            curves[method].append((privacy(row), emotion(row, original), setting))
 
     figure = Figure((7, 4.2), layout="constrained")
-    axes = figure.add_subplot(xlim=(-1, 53), ylim=(20, 85))
+    axes = figure.add_subplot(xlim=(-1, 53), ylim=(20, 100))
     axes.set_xlabel("Privacy: CAM++ EER %, all speech in one voice (50 is guessing)")
-    axes.set_ylabel("Emotion: UAR % (25 is guessing)")
-    original = rows(settings.standard)[0].estimate("uar").value
-    axes.axhline(original, color="grey", linestyle=":", label="original speech")
+    axes.set_ylabel("Emotion: UAR, as % of the original's")
     axes.spines[["top", "right"]].set_visible(False)
     for (method, points), marker in zip(curves.items(), "oDvs^P*", strict=False):
-        xs, ys, _ = map(list, zip(*sorted(points, key=lambda p: p[1].value), strict=True))
+        xs, ys, _ = map(list, zip(*sorted(points, key=lambda p: p[0].value), strict=True))
         values = [[e.value for e in each] for each in (xs, ys)]
         axes.errorbar(*values, bars(ys), bars(xs), f"{marker}-", elinewidth=0.5, label=method)
         for x, y, setting in points:

@@ -28,6 +28,11 @@ def easy():
     return Easy(EasyOptions(room=0))
 
 
+@pytest.fixture(scope="module")
+def unguided():
+    return Easy(EasyOptions(w_src=0))
+
+
 @pytest.fixture
 def codes(easy, speech):
     return easy.encode(speech)
@@ -43,9 +48,14 @@ def test_decoding_the_codes_is_what_the_method_does(easy, codes, speech):
     assert distance(easy.decode(codes, rng()), easy.anonymize(speech, rng())) < 1e-3
 
 
-def test_the_sources_vector_gives_back_its_voice(easy, codes, speech):
-    own = distance(easy.decode(codes, rng(), codes.speaker), speech)
-    assert own < np.mean([distance(easy.decode(codes, rng(seed)), speech) for seed in range(4)])
+def test_the_sources_vector_gives_back_its_voice(unguided, codes, speech):
+    own = distance(unguided.decode(codes, rng(), codes.speaker), speech)
+    assert own < min(distance(unguided.decode(codes, rng(seed)), speech) for seed in range(4))
+
+
+def test_source_guidance_moves_away_from_the_source(easy, unguided, codes, speech):
+    guided, plain = (distance(each.decode(codes, rng()), speech) for each in (easy, unguided))
+    assert guided > plain
 
 
 def test_the_pseudo_voice_is_said_without_the_sources_vector(easy, codes):
@@ -53,11 +63,11 @@ def test_the_pseudo_voice_is_said_without_the_sources_vector(easy, codes):
     assert np.array_equal(easy.decode(codes, rng()), easy.decode(other, rng()))
 
 
-def test_more_layers_follow_the_intonation_more_closely(easy, codes, speech):
+def test_more_layers_follow_the_intonation_more_closely(unguided, codes, speech):
     source = track_pitch(torch.from_numpy(speech)[None])
 
     def likeness(layers):
-        made = easy.decode(codes, rng(), layers=range(1, layers + 1))
+        made = unguided.decode(codes, rng(), layers=range(1, layers + 1))
         made = track_pitch(torch.from_numpy(made)[None])
         voiced = (source.voiced * made.voiced) > 0
         return np.corrcoef(source.hertz[voiced].log(), made.hertz[voiced].log())[0, 1]
