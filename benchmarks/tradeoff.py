@@ -2,8 +2,8 @@
 
     python benchmarks/tradeoff.py docs/tradeoff.svg STANDARD/results.json DIAL/results.json
 
-STANDARD is from `anonkit bench`, and DIAL from easy/rebuild.py on all or part of that speech, which adds
-points to EASY's curve. Both are read at the same attacker: the first speaker model, centred.
+STANDARD is from `anonkit bench`. DIAL adds points to EASY's curve, from easy/rebuild.py on all or
+part of that speech. Both are read at the same attacker: the first speaker model, centred.
 """
 
 import argparse
