@@ -13,6 +13,7 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
+from anonkit.bench.reports.plots import error_bars
 from anonkit.bench.results import Estimate, Results, Row
 
 
@@ -29,10 +30,6 @@ def emotion(row: Row, original: Row) -> Estimate:
     """As a percentage of the original's, since the judge is weaker when it has less speech."""
     uar, scale = row.estimate("uar"), 100 / original.estimate("uar").value
     return uar.model_copy(update={k: scale * getattr(uar, k) for k in ("value", "low", "high")})
-
-
-def bars(estimates: list[Estimate]) -> list[list[float]]:
-    return [[e.value - e.low for e in estimates], [e.high - e.value for e in estimates]]
 
 
 def main() -> None:
@@ -56,7 +53,9 @@ def main() -> None:
     for (method, points), marker in zip(curves.items(), "oDvs^P*", strict=False):
         xs, ys, _ = map(list, zip(*sorted(points, key=lambda p: p[0].value), strict=True))
         values = [[e.value for e in each] for each in (xs, ys)]
-        axes.errorbar(*values, bars(ys), bars(xs), f"{marker}-", elinewidth=0.5, label=method)
+        axes.errorbar(
+            *values, error_bars(ys), error_bars(xs), f"{marker}-", elinewidth=0.5, label=method
+        )
         for x, y, setting in points:
             axes.annotate(setting, (x.value, y.value), (5, 4), textcoords="offset points", size=7)
     axes.legend(frameon=False, loc="lower left")

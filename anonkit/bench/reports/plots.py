@@ -52,7 +52,13 @@ def _trade_offs(rows: Sequence[Row]) -> Iterator[Plot]:
             if (x := row.estimate(_PRIVACY)) and (y := row.estimate(key)):
                 colour, marker = _look(number)
                 axes.errorbar(
-                    x.value, y.value, _bars([y]), _bars([x]), marker, color=colour, elinewidth=0.8
+                    x.value,
+                    y.value,
+                    error_bars([y]),
+                    error_bars([x]),
+                    marker,
+                    color=colour,
+                    elinewidth=0.8,
                 )
                 axes.set(xlabel=_axis(x), ylabel=_axis(y))
     _system_legend(figure, rows)
@@ -79,7 +85,9 @@ def _sweeps(rows: Sequence[Row]) -> Iterator[Plot]:
                 found = [(value, e) for value, row in line if (e := row.estimate(key))]
                 xs, ys = [value for value, _ in found], [e for _, e in found]
                 colour, marker = _look(number)
-                axes.errorbar(xs, [y.value for y in ys], _bars(ys), fmt=f"{marker}-", color=colour)
+                axes.errorbar(
+                    xs, [y.value for y in ys], error_bars(ys), fmt=f"{marker}-", color=colour
+                )
                 axes.set(xlabel=option, ylabel=_axis(ys[0]) if ys else "", xticks=xs)
         if len(lines) > 1:
             _legend(figure, {n: line[0][1].system.name for n, line in enumerate(lines.values(), 1)})
@@ -126,7 +134,7 @@ def _axis(estimate: Estimate) -> str:
     return f"{estimate.measure.label} ({estimate.measure.better} is better)"
 
 
-def _bars(estimates: Sequence[Estimate]) -> list[list[float]]:
+def error_bars(estimates: Sequence[Estimate]) -> list[list[float]]:
     return [[e.value - e.low for e in estimates], [e.high - e.value for e in estimates]]
 
 
