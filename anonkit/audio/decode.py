@@ -71,9 +71,7 @@ def open_media(path: Path) -> av.container.InputContainer:
     if path.stat().st_size == 0:
         raise AnonkitError(f"{path}: the file is empty")
     try:
-        return av.open(
-            f"file:{path.absolute()}", container_options=_SELF_CONTAINED, metadata_errors="ignore"
-        )
+        return av.open(f"file:{path.absolute()}", container_options=_SELF_CONTAINED)
     except PermissionError:
         raise AnonkitError(f"{path}: permission denied") from None
     except av.FFmpegError:
