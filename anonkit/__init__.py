@@ -7,44 +7,46 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from anonkit.annotations.turns import Turn as Turn
+    from anonkit.annotations.turns import read_turns as read_turns
+    from anonkit.annotations.turns import write_turns as write_turns
     from anonkit.api import anonymize as anonymize
     from anonkit.api import run as run
     from anonkit.audio import read_audio as read_audio
     from anonkit.corpus import Corpus as Corpus
     from anonkit.corpus import Utterance as Utterance
     from anonkit.corpus import read_corpus as read_corpus
+    from anonkit.defaults import CONFIGS as CONFIGS
     from anonkit.errors import AnonkitError as AnonkitError
     from anonkit.evaluation import Evaluator as Evaluator
-    from anonkit.files import atomic_path as atomic_path
     from anonkit.interfaces import Anonymizer as Anonymizer
     from anonkit.interfaces import Options as Options
     from anonkit.interfaces import Samples as Samples
     from anonkit.interfaces import Trainer as Trainer
-    from anonkit.pipeline import Pipeline as Pipeline
+    from anonkit.pipeline.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
-    from anonkit.turns import Turn as Turn
-    from anonkit.turns import read_turns as read_turns
-    from anonkit.turns import write_turns as write_turns
+    from anonkit.utils.files import atomic_path as atomic_path
 
 _MODULES = {
     "AnonkitError": "errors",
     "Anonymizer": "interfaces",
+    "CONFIGS": "defaults",
     "Corpus": "corpus",
     "Evaluator": "evaluation",
     "Options": "interfaces",
-    "Pipeline": "pipeline",
+    "Pipeline": "pipeline.pipeline",
     "Samples": "interfaces",
     "Trainer": "interfaces",
-    "Turn": "turns",
+    "Turn": "annotations.turns",
     "Utterance": "corpus",
     "anonymize": "api",
-    "atomic_path": "files",
+    "atomic_path": "utils.files",
     "hookimpl": "registry",
     "read_audio": "audio",
     "read_corpus": "corpus",
-    "read_turns": "turns",
+    "read_turns": "annotations.turns",
     "run": "api",
-    "write_turns": "turns",
+    "write_turns": "annotations.turns",
 }
 
 if not TYPE_CHECKING:

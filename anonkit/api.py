@@ -7,14 +7,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from anonkit import defaults
-from anonkit.batch import Result, carry_out
+from anonkit.annotations.matching import Mute, Turns
+from anonkit.annotations.model import Channels
+from anonkit.batch.plan import make_plan
+from anonkit.batch.runner import Result, run_batch
 from anonkit.errors import AnonkitError
 from anonkit.interfaces import Samples
-from anonkit.label_files import Mute, Turns
-from anonkit.pipeline import Pipeline, Setup
-from anonkit.plan import make_plan
-from anonkit.scene import Channels
-from anonkit.voices import Voices
+from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
+from anonkit.pipeline.voices import Voices
 
 
 def anonymize(
@@ -55,17 +55,17 @@ def run(
     """
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
     plan = make_plan(paths, None if output is None else Path(output), format)
-    plan.add_scenes(turns, mute, channels)
-    worker: Pipeline | Setup
+    plan.add_annotations(turns, mute, channels)
+    worker: Pipeline | PipelineConfig
     if isinstance(method, str):
         voices = Voices(settings.pop("voices", "auto"), settings.pop("key", None))
         workers = settings.pop("workers", None)
-        worker = Setup.of(method, settings, voices, workers)
+        worker = PipelineConfig.of(method, settings, voices, workers)
     elif settings or ray:
         raise AnonkitError("settings go with a method's name, not with a pipeline")
     else:
         worker = method
-    result = carry_out(plan, worker, force=force, ray=ray)
+    result = run_batch(plan, worker, force=force, ray=ray)
     if not result.written:
         raise AnonkitError(next(iter(result.failures.values())))
     return result

@@ -1,6 +1,11 @@
-"""What a run uses when nothing else is named."""
+"""The default method, and where the bundled files are."""
 
 from pathlib import Path
 
 METHOD = "diffanon"
-SAMPLE = Path(__file__).parent / "sample" / "sample.flac"
+
+_DATA = Path(__file__).with_name("data")
+SAMPLE = _DATA / "sample" / "sample.flac"
+DEMO = _DATA / "demo"
+# A wheel carries the repository's top-level folder inside the package.
+CONFIGS = _DATA / "configs" if (_DATA / "configs").is_dir() else _DATA.parents[1] / "configs"

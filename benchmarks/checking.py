@@ -20,9 +20,9 @@ from scipy.signal import fftconvolve
 
 from anonkit import Pipeline, read_audio
 from anonkit.audio.encode import write_audio
-from anonkit.listening import copies
-from anonkit.listening.check import Checker
-from anonkit.listening.pairs import Pair, find_pairs
+from anonkit.check import copies
+from anonkit.check.check import Checker
+from anonkit.check.pairs import Pair, find_pairs
 from anonkit_listening import ListenerOptions, StandardListener
 
 RATE = 16000

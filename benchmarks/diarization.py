@@ -18,8 +18,8 @@ from scipy.optimize import linear_sum_assignment
 
 from anonkit import Turn, read_audio, read_corpus, read_turns
 from anonkit.audio import Recording
-from anonkit.listening.diarization import find_turns, hear_windows
-from anonkit.listening.scale import Scale
+from anonkit.check.diarization import find_turns, hear_windows
+from anonkit.check.scale import Scale
 from anonkit_evaluators.speakers.augment import change_room
 from anonkit_listening import ListenerOptions, StandardListener
 

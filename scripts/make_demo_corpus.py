@@ -4,7 +4,7 @@ Run it in an environment of its own, since the phonemizer is GPL:
 
     pip install kokoro-onnx huggingface_hub soundfile soxr
     npm pack kokoro-js && tar xf kokoro-js-*.tgz
-    python scripts/make_demo_corpus.py package/voices anonkit/bench/demo
+    python scripts/make_demo_corpus.py package/voices anonkit/data/demo
 """
 
 import csv

@@ -2,6 +2,7 @@ import os
 from itertools import count
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 import soundfile
 from hypothesis import HealthCheck, settings
@@ -21,6 +22,13 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("download"):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)
@@ -106,3 +114,25 @@ def command(tmp_path, monkeypatch, capsys):
         return SimpleNamespace(status=status, out=out, err=err)
 
     return run
+
+
+@pytest.fixture
+def tones(make_method):
+    """Make pipelines whose pseudo-voices are tones, each of its own pitch."""
+
+    def hum(samples, rng):
+        return np.sin(rng.integers(300, 2500) / 1000 * np.arange(len(samples)))
+
+    return lambda **settings: anonkit.Pipeline(make_method(hum, longest_clip=3.0), **settings)
+
+
+@pytest.fixture
+def voice_at():
+    """Return the pitch that prevails in a fifth of a second of audio at 16 kHz."""
+
+    def pitch(samples, seconds):
+        x = samples[round(seconds * 16000) :][:3200]
+        loud = np.flatnonzero(np.abs(x[1:-1]) > x.std())
+        return round(1000 * np.arccos(np.median((x[loud] + x[loud + 2]) / (2 * x[loud + 1]))))
+
+    return pitch

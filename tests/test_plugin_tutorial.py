@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 from anonkit.bench.protocol import Protocol
-from anonkit.settings import read_options
+from anonkit.utils.options import read_options
 from anonkit_command import CommandOptions
 
 TUTORIAL = (Path(__file__).parents[1] / "docs" / "plugins.md").read_text()

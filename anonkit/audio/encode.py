@@ -9,8 +9,8 @@ import numpy as np
 from anonkit.audio.formats import format_for
 from anonkit.audio.picture import copy_picture
 from anonkit.errors import AnonkitError
-from anonkit.files import unseen_path
 from anonkit.interfaces import Samples
+from anonkit.utils.files import unseen_path
 
 _OPTIONS = {"fflags": "+bitexact", "rf64": "auto", "id3v2_version": "0", "movflags": "faststart"}
 _BITS_PER_CHANNEL = 64000

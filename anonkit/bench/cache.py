@@ -11,7 +11,7 @@ import numpy as np
 from pydantic_core import to_jsonable_python
 
 from anonkit.evaluation import Array, Record
-from anonkit.files import atomic_path
+from anonkit.utils.files import atomic_path
 
 FORMAT = "v1"
 _LOADING = threading.Lock()

@@ -4,22 +4,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import zip_longest
-from pathlib import Path
 
 import numpy as np
 
 from anonkit.audio import read_audio
 from anonkit.bench import design
 from anonkit.bench.cache import file_digest, fingerprint
+from anonkit.bench.context import BenchContext
 from anonkit.bench.protocol import Limits, Protocol
-from anonkit.bench.workshop import Workshop
 from anonkit.corpus import Corpus, Utterance
 from anonkit.corpus.layouts import read_splits
 from anonkit.corpus.split import Split
+from anonkit.defaults import DEMO
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Clip, Dataset
-
-DEMO = Path(__file__).with_name("demo")
 
 
 @dataclass(frozen=True)
@@ -41,7 +39,7 @@ class Prepared:
         return fingerprint(parts, [str(trial) for trial in data.trials], dict(data.folds))
 
 
-def prepare(protocol: Protocol, workshop: Workshop) -> list[Prepared]:
+def prepare(protocol: Protocol, workshop: BenchContext) -> list[Prepared]:
     source = protocol.data or DEMO
     splits = read_splits(source)
     names = [split.name for split in splits]
@@ -58,7 +56,7 @@ def prepare(protocol: Protocol, workshop: Workshop) -> list[Prepared]:
     return prepared
 
 
-def inspect(utterances: Sequence[Utterance], workshop: Workshop) -> list[Clip]:
+def inspect(utterances: Sequence[Utterance], workshop: BenchContext) -> list[Clip]:
     """Decode each file, unless one with the same content has been decoded before."""
 
     def clip(u: Utterance) -> Clip:
@@ -115,7 +113,7 @@ def _check(whole: Split, used: Split) -> None:
             raise refuse(f"the trials of sex {sex or 'unknown'} need both targets and nontargets")
 
 
-def _load(split: Split, limits: Limits, workshop: Workshop) -> Dataset:
+def _load(split: Split, limits: Limits, workshop: BenchContext) -> Dataset:
     everything = split.everything()
     clips = dict(zip(everything, inspect(everything, workshop), strict=True))
     enrolment, tests, training, emotional = (

@@ -8,13 +8,12 @@ from typing import Annotated, Any, Literal, Self
 import yaml
 from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_validator
 
+from anonkit.defaults import CONFIGS
 from anonkit.errors import AnonkitError
 from anonkit.interfaces import Options
-from anonkit.settings import read_options, validate
+from anonkit.utils.options import read_options, validate
 
-BUILT_IN = {
-    path.stem: path for path in sorted(Path(__file__).with_name("protocols").glob("*.yaml"))
-}
+BUILT_IN = {path.stem: path for path in sorted((CONFIGS / "protocols").glob("*.yaml"))}
 
 Settings = Annotated[dict[str, JsonValue], BeforeValidator(lambda value: value or {})]
 

@@ -4,6 +4,7 @@ import time
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import Prepared, prepare
 from anonkit.bench.protocol import Protocol
 from anonkit.bench.provenance import describe_run
@@ -11,11 +12,10 @@ from anonkit.bench.results import Comparison, Part, Results, Row
 from anonkit.bench.statistics import estimate
 from anonkit.bench.study import CachedStudy
 from anonkit.bench.systems import System, load_systems
-from anonkit.bench.workshop import Workshop
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import Evaluation, Evaluator, Gap, NotRun, Record
 from anonkit.registry import plugins
-from anonkit.settings import validate
+from anonkit.utils.options import validate
 
 SYNTHETIC = (
     "The demo corpus is synthetic speech (Kokoro-82M). Its figures show how the benchmark works, "
@@ -32,7 +32,11 @@ class Benchmark:
     """Construction checks the options, the data and the models, and does no long work."""
 
     def __init__(
-        self, protocol: Protocol, workshop: Workshop, key: str | None = None, device: str = "cpu"
+        self,
+        protocol: Protocol,
+        workshop: BenchContext,
+        key: str | None = None,
+        device: str = "cpu",
     ) -> None:
         self._start = time.monotonic()
         self.protocol, self.workshop, self._device = protocol, workshop, device

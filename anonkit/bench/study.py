@@ -3,17 +3,17 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from anonkit.bench.context import BenchContext
 from anonkit.bench.protocol import Protocol
 from anonkit.bench.statistics import speaker_counts
 from anonkit.bench.systems import System
-from anonkit.bench.workshop import Workshop
 from anonkit.evaluation import Array, Clip, Dataset, Judge, VoicePer
 from anonkit.interfaces import Samples
 
 
 class CachedStudy:
     def __init__(
-        self, system: System, data: Dataset, protocol: Protocol, workshop: Workshop
+        self, system: System, data: Dataset, protocol: Protocol, workshop: BenchContext
     ) -> None:
         self.data = data
         self.is_original = system.info.kind == "original"

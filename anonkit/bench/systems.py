@@ -14,21 +14,21 @@ import numpy as np
 
 from anonkit.audio.encode import write_audio
 from anonkit.bench.cache import file_digest, fingerprint
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import excerpt, inspect
 from anonkit.bench.design import grouped
 from anonkit.bench.protocol import Protocol, SystemSpec
 from anonkit.bench.results import SystemInfo
-from anonkit.bench.workshop import Workshop
 from anonkit.corpus import Utterance
 from anonkit.corpus.folder import read_folder
 from anonkit.corpus.split import safe_id
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Array, Clip, Dataset, NotRun, VoicePer
 from anonkit.interfaces import Anonymizer
-from anonkit.pipeline import Pipeline, Setup
+from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
+from anonkit.pipeline.voices import KEY_VARIABLE, Scope, Voices
 from anonkit.registry import plugins
-from anonkit.settings import validate
-from anonkit.voices import KEY_VARIABLE, Scope, Voices
+from anonkit.utils.options import validate
 
 _SCOPES: dict[VoicePer, Scope] = {"utterance": "utterance", "speaker": "speaker", "all": "one"}
 
@@ -61,7 +61,7 @@ class Original(System):
 
 class Method(System):
     def __init__(
-        self, info: SystemInfo, method: Anonymizer[Any], key: str | None, workshop: Workshop
+        self, info: SystemInfo, method: Anonymizer[Any], key: str | None, workshop: BenchContext
     ) -> None:
         self.info, self._workshop = info, workshop
         self._pipelines = {
@@ -122,7 +122,7 @@ class Method(System):
                 for path, clip in due.items()
                 if not path.exists()
             ]
-            setup = Setup(type(pipeline.method), pipeline.method.options, pipeline.voices)
+            setup = PipelineConfig(type(pipeline.method), pipeline.method.options, pipeline.voices)
             results = cluster.spread(setup, _anonymize, work, self._workshop.cache.root)
             with closing(results), self._workshop.progress(label, len(work)) as advance:
                 for (clip, _), crash in results:
@@ -150,7 +150,7 @@ def _clocks() -> Array:
 class Folder(System):
     """Files are matched to utterances by their stem, or by their path below the folder."""
 
-    def __init__(self, name: str, folder: Path, suffix: str, workshop: Workshop) -> None:
+    def __init__(self, name: str, folder: Path, suffix: str, workshop: BenchContext) -> None:
         self.info = SystemInfo(name=name, kind="folder")
         self._folder, self._workshop = folder, workshop
         files = [u for u in read_folder(folder).utterances if (u.speaker or "").endswith(suffix)]
@@ -196,7 +196,7 @@ def _same_stretch(original: Clip, made: Clip) -> Clip:
     return excerpt(made, (max(0, stop - (original.span[1] - original.span[0])), stop))
 
 
-def load_systems(protocol: Protocol, key: str | None, workshop: Workshop) -> list[System]:
+def load_systems(protocol: Protocol, key: str | None, workshop: BenchContext) -> list[System]:
     systems: list[System] = [Original()]
     for spec in protocol.systems:
         for name, options in spec.variants():
@@ -207,7 +207,7 @@ def load_systems(protocol: Protocol, key: str | None, workshop: Workshop) -> lis
 
 
 def _load(
-    spec: SystemSpec, name: str, options: dict[str, Any], key: str | None, workshop: Workshop
+    spec: SystemSpec, name: str, options: dict[str, Any], key: str | None, workshop: BenchContext
 ) -> System:
     if spec.folder:
         return Folder(name, spec.folder, spec.suffix, workshop)

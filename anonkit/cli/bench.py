@@ -7,7 +7,7 @@ import typer
 
 from anonkit.cli.output import note, progress_bar
 from anonkit.cli.run import Jobs, Ray
-from anonkit.files import numbered_names
+from anonkit.utils.files import numbered_names
 
 
 def bench(
@@ -67,16 +67,16 @@ def bench(
     """Compare methods on privacy and utility, and write reports."""
     from platformdirs import user_cache_path
 
+    from anonkit.batch.cluster import connect
     from anonkit.bench.cache import Cache
+    from anonkit.bench.context import BenchContext
     from anonkit.bench.export import Export, examples
     from anonkit.bench.protocol import load_protocol, override, parse_system
     from anonkit.bench.reports import write_reports
     from anonkit.bench.reports.terminal import print_results
     from anonkit.bench.runner import Benchmark
-    from anonkit.bench.workshop import Workshop
-    from anonkit.cluster import connect
-    from anonkit.parallel import default_workers
-    from anonkit.voices import read_key
+    from anonkit.pipeline.voices import read_key
+    from anonkit.utils.parallel import default_workers
 
     systems = tuple(map(parse_system, system or []))
     given = dict(data=data, train_data=train_data, emotion_data=emotion_data, systems=systems)  # noqa: C408
@@ -85,7 +85,7 @@ def bench(
     protocol = override(protocol, change or [])
     store = Cache(cache or user_cache_path("anonkit") / "bench")
     cluster = None if ray is None else context.with_resource(connect(ray, jobs))
-    workshop = Workshop(store, jobs or default_workers(), progress_bar, note, cluster)
+    workshop = BenchContext(store, jobs or default_workers(), progress_bar, note, cluster)
     benchmark = Benchmark(protocol, workshop, read_key(key_file) if key_file else None, device)
     exporter = Export(benchmark, export) if export else None
     folder = output or _unused_folder()

@@ -10,10 +10,10 @@ import typer
 from anonkit.cli.listener import Jobs, SpeakerModel, load_listener
 from anonkit.cli.output import note, progress_bar
 from anonkit.errors import AnonkitError
-from anonkit.files import unused_name
+from anonkit.utils.files import unused_name
 
 if TYPE_CHECKING:
-    from anonkit.listening.findings import Finding
+    from anonkit.check.findings import Finding
 
 LEAK = 3
 """The exit status that tells a leak from an error."""
@@ -43,10 +43,10 @@ def check(
     jobs: Jobs = None,
 ) -> None:
     """Look for leaked voices and lost words, and write a page about it."""
-    from anonkit.files import atomic_path
-    from anonkit.listening.check import Checker
-    from anonkit.listening.page import cut_excerpts, render_page
-    from anonkit.listening.pairs import find_pairs
+    from anonkit.check.check import Checker
+    from anonkit.check.page import cut_excerpts, render_page
+    from anonkit.check.pairs import find_pairs
+    from anonkit.utils.files import atomic_path
 
     page = output or unused_name("check", ".html")
     if page.suffix.lower() not in (".html", ".htm") or page.is_dir():

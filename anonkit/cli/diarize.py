@@ -8,7 +8,7 @@ import typer
 from anonkit.cli.listener import Jobs, SpeakerModel, load_listener
 from anonkit.cli.output import complain, note, progress_bar
 from anonkit.errors import AnonkitError
-from anonkit.files import unused_name
+from anonkit.utils.files import unused_name
 
 _SUFFIXES = ".rttm", ".txt"
 
@@ -37,11 +37,11 @@ def diarize(
     """Write who speaks when, to correct and give to `run --turns`."""
     from concurrent.futures import ThreadPoolExecutor
 
+    from anonkit.annotations.turns import write_turns
     from anonkit.audio import Recording
-    from anonkit.listening.diarization import find_turns, hear_windows
-    from anonkit.listening.scale import Scale
-    from anonkit.parallel import default_workers
-    from anonkit.turns import write_turns
+    from anonkit.check.diarization import find_turns, hear_windows
+    from anonkit.check.scale import Scale
+    from anonkit.utils.parallel import default_workers
 
     output, targets = _plan(source, output)
     due = {path: target for path, target in targets.items() if force or not target.exists()}

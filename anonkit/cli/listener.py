@@ -24,7 +24,7 @@ Jobs = Annotated[
 def load_listener(**settings: object) -> Listener[Any]:
     """Load the models, and say which they are."""
     from anonkit.registry import plugins
-    from anonkit.settings import validate
+    from anonkit.utils.options import validate
 
     cls = plugins().find("listener", "standard")
     listener: Listener[Any] = cls(validate(cls.options_class, settings, "listener", flag))

@@ -85,25 +85,25 @@ def run(
     ray: Ray = None,
 ) -> None:
     """Anonymize recordings, and print where the output is."""
-    from anonkit.batch import carry_out
-    from anonkit.pipeline import Setup
-    from anonkit.plan import make_plan
-    from anonkit.voices import Voices, read_key
+    from anonkit.batch.plan import make_plan
+    from anonkit.batch.runner import run_batch
+    from anonkit.pipeline.pipeline import PipelineConfig
+    from anonkit.pipeline.voices import Voices, read_key
 
     secret = Voices(voices, read_key(key_file) if key_file else None)
-    setup = Setup.of(method, given_flags(context), secret, jobs, flag)
+    setup = PipelineConfig.of(method, given_flags(context), secret, jobs, flag)
     plan = make_plan(inputs or [defaults.SAMPLE], output, output_format)
-    plan.add_scenes(turns, mute or (), channels)
+    plan.add_annotations(turns, mute or (), channels)
     if not inputs:
         note(f"No input was given, so this anonymizes the bundled sample, {defaults.SAMPLE}")
     with progress_bar("Anonymizing", len(plan.jobs)) as advance:
-        result = carry_out(plan, setup, advance, force=force, ray=ray)
+        result = run_batch(plan, setup, advance, force=force, ray=ray)
 
     for cause in result.failures.values():
         complain(cause)
     if len(plan.jobs) > 1:
         speakers = {
-            name for job in plan.jobs for name in secret.shared(job.speaker, job.scene.names)
+            name for job in plan.jobs for name in secret.shared(job.speaker, job.annotations.names)
         }
         by_speaker = f" Speakers: {len(speakers)}." if any(speakers) else ""
         note(f"Anonymized {len(result.written)} of {len(plan.jobs)} files.{by_speaker}")

@@ -25,7 +25,7 @@ def train(
     """Train weights, or resume a run, and print where they are."""
     from anonkit.corpus import Corpus, read_corpus
     from anonkit.registry import plugins
-    from anonkit.settings import read_options
+    from anonkit.utils.options import read_options
 
     trainer = plugins().find("trainer", name)
     path = _recipe_path(recipe, trainer.recipes)

@@ -12,7 +12,7 @@ from anonkit.corpus.model import Utterance
 from anonkit.corpus.split import Split
 from anonkit.corpus.spreadsheet import read_sheet
 from anonkit.errors import AnonkitError
-from anonkit.files import read_text
+from anonkit.utils.files import read_text
 
 _CREMA_SENTENCES = {
     "DFA": "Don't forget a jacket",

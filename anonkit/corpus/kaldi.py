@@ -7,7 +7,7 @@ from pathlib import Path
 
 from anonkit.corpus.model import Corpus, Utterance
 from anonkit.errors import AnonkitError
-from anonkit.files import atomic_path, read_text
+from anonkit.utils.files import atomic_path, read_text
 
 RATE = 16000
 

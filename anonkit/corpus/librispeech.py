@@ -9,7 +9,7 @@ from anonkit.corpus.kaldi import read_rows
 from anonkit.corpus.model import Utterance
 from anonkit.corpus.split import Split
 from anonkit.errors import AnonkitError
-from anonkit.files import read_text
+from anonkit.utils.files import read_text
 
 
 def read_librispeech(folder: Path, files: Sequence[Path]) -> list[Split]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 from anonkit.errors import AnonkitError
-from anonkit.files import read_text
+from anonkit.utils.files import read_text
 
 
 def read_sheet(

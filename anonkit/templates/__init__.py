@@ -8,9 +8,9 @@ import jinja2
 
 from anonkit.bench.protocol import Protocol
 from anonkit.errors import AnonkitError
-from anonkit.files import atomic_path
 from anonkit.interfaces import INTERFACE
 from anonkit.registry import plugins
+from anonkit.utils.files import atomic_path
 
 
 def write_plugin(name: str, kind: str, folder: Path) -> None:

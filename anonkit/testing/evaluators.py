@@ -5,14 +5,14 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from anonkit.bench.cache import Cache
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import prepare
 from anonkit.bench.protocol import Limits, Protocol, SystemSpec
 from anonkit.bench.study import CachedStudy
 from anonkit.bench.systems import load_systems
-from anonkit.bench.workshop import Workshop
 from anonkit.evaluation import Evaluator
-from anonkit.settings import validate
 from anonkit.testing.methods import KEYS
+from anonkit.utils.options import validate
 
 _RESAMPLES = 100
 
@@ -33,7 +33,7 @@ def evaluate(
     )
     loaded = evaluator(validate(evaluator.options_class, options, evaluator.name))
     with TemporaryDirectory() as folder:
-        workshop = Workshop(Cache(Path(folder)))
+        workshop = BenchContext(Cache(Path(folder)))
         system = load_systems(protocol, KEYS[0], workshop)[-1]
         data = prepare(protocol, workshop)[0].dataset
         result = loaded.evaluate(CachedStudy(system, data, protocol, workshop))

@@ -9,13 +9,13 @@ from typer.main import get_command
 
 from anonkit import defaults
 from anonkit.audio import read_audio
+from anonkit.check import copies
 from anonkit.cli.main import app
 from anonkit.cli.method_flags import flag_clashes
 from anonkit.evaluation import RATE
-from anonkit.guard import start
 from anonkit.interfaces import Anonymizer, Options, Samples
-from anonkit.listening import copies
-from anonkit.pipeline import Pipeline
+from anonkit.pipeline.guard import start
+from anonkit.pipeline.pipeline import Pipeline
 
 KEYS = "a key for repeatable tests", "another key for repeatable tests"
 

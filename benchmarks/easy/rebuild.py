@@ -18,10 +18,10 @@ from study import load_speech, make_parser, name_of
 
 from anonkit import Pipeline, Samples
 from anonkit.audio.encode import write_audio
+from anonkit.bench.context import BenchContext
 from anonkit.bench.protocol import SystemSpec
 from anonkit.bench.reports import write_reports
 from anonkit.bench.runner import Benchmark
-from anonkit.bench.workshop import Workshop
 from anonkit.evaluation import RATE, Clip, Dataset
 from anonkit_easy import Easy, EasyOptions
 
@@ -39,7 +39,7 @@ class Group(Easy):
         return self.decode(codes, rng, own, GROUPS[self.group])
 
 
-def rebuild(method: Easy, data: Dataset, folder: Path, workshop: Workshop, key: str) -> None:
+def rebuild(method: Easy, data: Dataset, folder: Path, workshop: BenchContext, key: str) -> None:
     def write(pipeline: Pipeline, clip: Clip) -> None:
         write_audio(folder / f"{clip.id}.wav", [pipeline.anonymize(clip.read(), RATE)], RATE)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from anonkit.bench.cache import Cache
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import prepare
 from anonkit.bench.protocol import Protocol, load_protocol, override
-from anonkit.bench.workshop import Workshop
 from anonkit.evaluation import Dataset
 from anonkit_easy.method import SHIPPED
 
@@ -26,10 +26,10 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
-def load_speech(settings: argparse.Namespace) -> tuple[Protocol, Workshop, Dataset]:
+def load_speech(settings: argparse.Namespace) -> tuple[Protocol, BenchContext, Dataset]:
     protocol = load_protocol("standard").model_copy(update={"data": settings.data})
     protocol = override(protocol, settings.set)
-    workshop = Workshop(Cache(user_cache_path("anonkit") / "bench"), settings.jobs)
+    workshop = BenchContext(Cache(user_cache_path("anonkit") / "bench"), settings.jobs)
     return protocol, workshop, prepare(protocol, workshop)[0].dataset
 
 

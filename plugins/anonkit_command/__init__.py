@@ -55,7 +55,7 @@ class Command(anonkit.Anonymizer[CommandOptions]):
     options_class = CommandOptions
 
     def __init__(self, options: CommandOptions) -> None:
-        from anonkit.gathering import Gathering
+        from anonkit.utils.batching import DynamicBatcher
         from anonkit_command.program import Program, Request
 
         super().__init__(options)
@@ -64,7 +64,9 @@ class Command(anonkit.Anonymizer[CommandOptions]):
         if not (executable := shutil.which(os.path.expanduser(first))):  # noqa: PTH111
             raise anonkit.AnonkitError(f"{first}: no such program, or it may not be executed")
         program = Program([executable, *arguments], self.sample_rate)
-        self._convert: Gathering[Request, anonkit.Samples] = Gathering(program.run, lull=0.05)
+        self._convert: DynamicBatcher[Request, anonkit.Samples] = DynamicBatcher(
+            program.run, max_wait=0.05
+        )
         self._version = _digest([executable, *arguments])
 
     @property

@@ -16,7 +16,7 @@ import numpy as np
 
 from anonkit import AnonkitError, Samples, read_audio
 from anonkit.audio.encode import write_audio
-from anonkit.voices import KEY_VARIABLE
+from anonkit.pipeline.voices import KEY_VARIABLE
 
 _SLACK = 0.1
 """Seconds by which an output may be longer or shorter, as when a vocoder works in whole frames."""

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from anonkit import Samples
-from anonkit.gathering import Gathering
+from anonkit.utils.batching import DynamicBatcher
 from anonkit_diffanon import timing
 from anonkit_diffanon.method import DiffAnonOptions
 from anonkit_diffanon.network import DiffAnonNetwork
@@ -22,7 +22,7 @@ from anonkit_neural.pitch import Pitch, track_pitch
 from anonkit_neural.synthesis import Studio, as_clip
 from anonkit_neural.voices import draw_voice
 
-_LULL = 0.002
+_MAX_WAIT = 0.002
 """Seconds that a GPU waits for one more clip."""
 
 
@@ -48,7 +48,9 @@ class Converter:
         self.network = network.to(self.device)
         self.encoder = whisper.load_encoder(recipe.encoder).to(self.device)
         self.encoders = (recipe.encoder.repo, "anonkit_neural.pitch")
-        self.together = Gathering(self._generate, _LULL) if self.device.type == "cuda" else None
+        self.together = (
+            DynamicBatcher(self._generate, _MAX_WAIT) if self.device.type == "cuda" else None
+        )
 
     @torch.no_grad()
     def convert(self, clip: Samples, rng: np.random.Generator) -> Samples:

@@ -111,7 +111,7 @@ class DiffAnonTrainer(anonkit.Trainer[DiffAnonRecipe | PaperRecipe]):
 
     name = "diffanon"
     options_class = Recipe
-    recipes = Path(__file__).with_name("recipes")
+    recipes = anonkit.CONFIGS / "recipes" / name
 
     def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
         from anonkit_diffanon import training

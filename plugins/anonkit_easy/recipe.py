@@ -122,7 +122,7 @@ class EasyTrainer(anonkit.Trainer[EasyRecipe]):
 
     name = "easy"
     options_class = EasyRecipe
-    recipes = Path(__file__).with_name("recipes")
+    recipes = anonkit.CONFIGS / "recipes" / name
 
     def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
         from anonkit_easy.mel import training as mel

@@ -11,9 +11,9 @@ import yaml
 from torch import Tensor, nn
 
 from anonkit import AnonkitError
-from anonkit.files import read_text
 from anonkit.interfaces import OptionsT
-from anonkit.settings import validate
+from anonkit.utils.files import read_text
+from anonkit.utils.options import validate
 from anonkit_neural.settings import Pretrained
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)

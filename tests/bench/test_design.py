@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 from anonkit import Utterance
 from anonkit.bench.cache import Cache
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import DEMO, prepare
 from anonkit.bench.design import by_speaker, complete, thin
 from anonkit.bench.protocol import Limits, Protocol
-from anonkit.bench.workshop import Workshop
 from anonkit.corpus.split import Split
 
 
@@ -55,7 +55,7 @@ def test_training_speech_is_cut_into_distinct_excerpts(tmp_path):
     protocol = Protocol(
         limits=Limits(training_speakers=2, training_clips=6, training_clip_seconds=1)
     )
-    training = prepare(protocol, Workshop(Cache(tmp_path)))[0].dataset.training
+    training = prepare(protocol, BenchContext(Cache(tmp_path)))[0].dataset.training
     assert len({clip.digest for clip in training}) == 12
     assert len({clip.path for clip in training}) == 8
     assert {len(clip.read()) for clip in training} == {16000}

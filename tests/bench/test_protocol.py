@@ -5,7 +5,7 @@ import pytest
 from anonkit import AnonkitError
 from anonkit.bench.protocol import BUILT_IN, load_protocol, override, without_folders
 from anonkit.registry import plugins
-from anonkit.settings import validate
+from anonkit.utils.options import validate
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

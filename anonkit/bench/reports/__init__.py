@@ -6,7 +6,7 @@ from pathlib import Path
 from anonkit.bench.reports import documents, voiceprivacy
 from anonkit.bench.reports.page import Example, render_page
 from anonkit.bench.results import Results
-from anonkit.files import atomic_path
+from anonkit.utils.files import atomic_path
 
 
 def write_reports(results: Results, folder: Path, examples: Sequence[Example] = ()) -> None:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from pydantic import Field
 
-from anonkit import Options, Trainer
+from anonkit import CONFIGS, Options, Trainer
 from anonkit_neural.settings import HubModel, Positive
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ class SpeakerTrainer(Trainer[SpeakerRecipe]):
 
     name = KIND
     options_class = SpeakerRecipe
-    recipes = Path(__file__).with_name("recipes")
+    recipes = CONFIGS / "recipes" / name
 
     def train(self, corpus: Corpus, folder: Path, device: str) -> Path:
         from anonkit_evaluators.speakers.training import train

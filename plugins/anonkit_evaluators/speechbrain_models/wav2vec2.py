@@ -14,7 +14,7 @@ from torch import nn
 
 from anonkit import Samples
 from anonkit.evaluation import Array, Judge, NotRun, Study
-from anonkit.files import read_text
+from anonkit.utils.files import read_text
 from anonkit_evaluators.hub import find_folder
 from anonkit_evaluators.runtime import batch_of_one, pieces
 from anonkit_evaluators.speechbrain_models.checkpoints import fill, loading, read_tensors

@@ -13,7 +13,7 @@ from rich.progress import Progress
 from torch import nn
 
 from anonkit import AnonkitError
-from anonkit.files import remove_partials
+from anonkit.utils.files import remove_partials
 from anonkit_neural.settings import Schedule
 from anonkit_neural.training.checkpoint import Checkpoint
 from anonkit_neural.training.crops import split

@@ -29,7 +29,7 @@ class VocoderTrainer(anonkit.Trainer[VocoderRecipe]):
 
     name = "vocoder"
     options_class = VocoderRecipe
-    recipes = Path(__file__).with_name("recipes")
+    recipes = anonkit.CONFIGS / "recipes" / name
 
     def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
         from anonkit_neural.vocoder.training import train

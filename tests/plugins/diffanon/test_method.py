@@ -16,7 +16,7 @@ import torch
 import transformers
 
 import anonkit
-from anonkit.gathering import Gathering
+from anonkit.utils.batching import DynamicBatcher
 from anonkit_diffanon import converter
 from anonkit_diffanon.method import SHIPPED
 from anonkit_evaluators.speakers import load_speaker_model
@@ -56,7 +56,7 @@ def test_the_voice_changes(pipeline):
         return vector / np.linalg.norm(vector)
 
     before, after, strangers = [], [], []
-    demo = resources.files("anonkit.bench") / "demo" / "audio"
+    demo = resources.files("anonkit") / "data" / "demo" / "audio"
     voices = sorted(path.name.partition("-")[0] for path in demo.glob("*-enrol0.opus"))[::2]
     takes = [
         [anonkit.read_audio(demo / f"{v}-enrol{i}.opus", 16000) for i in (0, 1)] for v in voices
@@ -156,7 +156,7 @@ def test_clips_in_one_batch_sound_as_they_do_alone(speech):
         return method._converter._generate(requests)
 
     alone, sizes = [convert(number) for number in range(3)], []
-    method._converter.together = Gathering(generate, lull=0.5)
+    method._converter.together = DynamicBatcher(generate, max_wait=0.5)
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(convert, range(3)))
     assert max(sizes) > 1

@@ -6,7 +6,7 @@ import pytest
 import soundfile
 import torch
 
-from anonkit.settings import read_options
+from anonkit.utils.options import read_options
 from anonkit_diffanon.paper import speaker
 from anonkit_diffanon.paper.denoiser import Conditions, Denoiser
 from anonkit_diffanon.paper.prosody import ProsodyEncoder

@@ -3,16 +3,16 @@ from dataclasses import replace
 import pytest
 
 from anonkit.bench.cache import Cache
+from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import prepare
 from anonkit.bench.protocol import Limits, Protocol
 from anonkit.bench.study import CachedStudy
 from anonkit.bench.systems import load_systems
-from anonkit.bench.workshop import Workshop
 
 
 @pytest.fixture(scope="session")
 def workshop(tmp_path_factory):
-    return Workshop(Cache(tmp_path_factory.mktemp("cache")))
+    return BenchContext(Cache(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")

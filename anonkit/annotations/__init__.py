@@ -1,0 +1,1 @@
+"""Turns and spans to mute: their file formats, and which recording they belong to."""

@@ -1,0 +1,73 @@
+"""The findings as one HTML page, for readers who do not know the field."""
+
+import base64
+import io
+import wave
+from collections.abc import Sequence
+from datetime import date
+from importlib.metadata import version
+from itertools import groupby
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from anonkit.audio import Recording
+from anonkit.check import likeness
+from anonkit.check.findings import LEAKS, Passage, Report, clock
+from anonkit.check.pairs import Pair
+from anonkit.check.streams import Reader, censored, levelled
+from anonkit.evaluation import RATE
+from anonkit.interfaces import Samples
+
+_MOST_PLAYERS, _LONGEST_EXCERPT = 20, 12
+
+Excerpts = dict[tuple[str, Passage], list[str]]
+"""For passages of named outputs, the original and the output as WAV files in base 64."""
+
+
+def render_page(report: Report, transcript: bool = False, excerpts: Excerpts | None = None) -> str:
+    """The page holds words of the original only with `transcript`, and audio only in `excerpts`."""
+    template = Path(__file__).with_name("page.html.jinja").read_text(encoding="utf-8")
+    page: jinja2.Template = jinja2.Template(
+        template, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True
+    )
+    return page.render(
+        report=report,
+        transcript=transcript,
+        excerpts=excerpts or {},
+        clock=clock,
+        leaks=LEAKS,
+        likeness=likeness,
+        made=f"anonkit {version('anonkit')} on {date.today()}",
+    )
+
+
+def cut_excerpts(report: Report, pairs: Sequence[Pair]) -> Excerpts:
+    """Return the most urgent passages. What was muted stays muted, in the original too."""
+    wanted = [
+        (number, passage)
+        for number, finding in enumerate(report.findings)
+        for passage in finding.passages
+        if passage.kind != "silenced"
+    ]
+    wanted = sorted(wanted, key=lambda item: item[1].urgency)[:_MOST_PLAYERS]
+    wanted.sort(key=lambda item: (item[0], item[1].start))
+    excerpts: Excerpts = {}
+    for number, items in groupby(wanted, lambda item: item[0]):
+        paths = filter(None, (pairs[number].original, pairs[number].output))
+        readers = [Reader(levelled(Recording.from_file(path))) for path in paths]
+        for _, passage in items:
+            length = round(min(passage.end - passage.start, _LONGEST_EXCERPT) * RATE)
+            before, after = (each.read(round(passage.start * RATE), length) for each in readers)
+            name = report.findings[number].name
+            excerpts[name, passage] = [_wav(censored(before, after)), _wav(after)]
+    return excerpts
+
+
+def _wav(samples: Samples) -> str:
+    """In memory, so that no copy of an original touches the disk."""
+    with wave.open(buffer := io.BytesIO(), "wb") as file:
+        file.setparams((1, 2, RATE, 0, "NONE", ""))
+        file.writeframes((samples.clip(-1, 1) * 32767).astype(np.int16).tobytes())
+    return base64.b64encode(buffer.getvalue()).decode()
