@@ -20,11 +20,18 @@ if TYPE_CHECKING:
     from anonkit.errors import AnonkitError as AnonkitError
     from anonkit.evaluation import Evaluator as Evaluator
     from anonkit.interfaces import Anonymizer as Anonymizer
+    from anonkit.interfaces import Diarizer as Diarizer
     from anonkit.interfaces import Options as Options
+    from anonkit.interfaces import Recognizer as Recognizer
     from anonkit.interfaces import Samples as Samples
+    from anonkit.interfaces import SpeakerEmbedder as SpeakerEmbedder
     from anonkit.interfaces import Trainer as Trainer
+    from anonkit.interfaces import Transcript as Transcript
+    from anonkit.interfaces import VoiceActivityDetector as VoiceActivityDetector
+    from anonkit.interfaces import Word as Word
     from anonkit.pipeline.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
+    from anonkit.registry import load_model as load_model
     from anonkit.utils.files import atomic_path as atomic_path
 
 _MODULES = {
@@ -32,16 +39,23 @@ _MODULES = {
     "Anonymizer": "interfaces",
     "CONFIGS": "defaults",
     "Corpus": "corpus",
+    "Diarizer": "interfaces",
     "Evaluator": "evaluation",
     "Options": "interfaces",
     "Pipeline": "pipeline.pipeline",
+    "Recognizer": "interfaces",
     "Samples": "interfaces",
+    "SpeakerEmbedder": "interfaces",
     "Trainer": "interfaces",
+    "Transcript": "interfaces",
     "Turn": "annotations.turns",
     "Utterance": "corpus",
+    "VoiceActivityDetector": "interfaces",
+    "Word": "interfaces",
     "anonymize": "api",
     "atomic_path": "utils.files",
     "hookimpl": "registry",
+    "load_model": "registry",
     "read_audio": "audio",
     "read_corpus": "corpus",
     "read_turns": "annotations.turns",

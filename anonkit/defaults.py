@@ -1,8 +1,15 @@
-"""The default method, and where the bundled files are."""
+"""The default method and models, and where the bundled files are."""
 
 from pathlib import Path
 
 METHOD = "diffanon"
+MODELS = {
+    "vad": ("silero", None),
+    "embedder": ("campplus", "builtin"),
+    "recognizer": ("whisper", None),
+    "diarizer": ("clustering", None),
+}
+"""For each kind of model, the default and what replaces it if it cannot be downloaded."""
 
 _DATA = Path(__file__).with_name("data")
 SAMPLE = _DATA / "sample" / "sample.flac"

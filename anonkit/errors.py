@@ -5,6 +5,10 @@ class AnonkitError(Exception):
     """A problem with an input, an option or a model. The message is one line naming the cause."""
 
 
+class ModelUnavailable(AnonkitError):
+    """A model is not on disk and could not be downloaded."""
+
+
 def describe(error: BaseException) -> str:
     """Return one line that names the cause of any error."""
     if isinstance(error, AnonkitError):

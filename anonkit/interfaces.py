@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar, Generic, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict
@@ -10,11 +11,13 @@ from pydantic import BaseModel, ConfigDict
 from anonkit.errors import AnonkitError
 
 if TYPE_CHECKING:
+    from collections.abc import Iterable
     from pathlib import Path
 
     import numpy as np
     from numpy.typing import NDArray
 
+    from anonkit.annotations.turns import Turn
     from anonkit.corpus import Corpus
 
 Samples: TypeAlias = "NDArray[np.float32]"
@@ -72,6 +75,108 @@ class Anonymizer(ABC, Generic[OptionsT]):
 
         Clips that must share a voice get generators in the same state, so draw the voice before
         anything whose size depends on the clip. Several threads may call this at once.
+        """
+
+
+class Model(ABC, Generic[OptionsT]):
+    """What the four kinds of model share. Load one with `anonkit.load_model`.
+
+    A model takes one channel at 16 kHz, and several threads may call it at once. Load weights and
+    import heavy libraries in `__init__`, so that listing the model costs nothing.
+    """
+
+    name: ClassVar[str]
+    options_class: ClassVar[type[Options]] = Options
+    """If it has an option `source`, users can set it by naming the model `NAME:SOURCE`."""
+    suffixes: ClassVar[tuple[str, ...]] = ()
+    """A file name with one of these endings selects this model, and becomes its `source`."""
+
+    def __init__(self, options: OptionsT, device: str = "cpu") -> None:
+        self.options = options
+        self.device = device
+        self.label: str = self.name
+        """What reports call the model. It must hold no private path."""
+        self.version: str = "1"
+        """Changes whenever the output could, as with new weights. Part of every cache key."""
+        self.encoder: str | None = None
+        """Hub id of the pretrained encoder inside, to flag methods that use the same one."""
+        self.warnings: list[str] = []
+        """Sentences that the caller shows to the user."""
+
+
+class VoiceActivityDetector(Model[OptionsT]):
+    """Finds speech."""
+
+    @abstractmethod
+    def detect(self, samples: Samples) -> NDArray[np.bool_]:
+        """Tell for each sample whether somebody speaks."""
+
+
+class SpeakerEmbedder(Model[OptionsT]):
+    """Turns speech into a speaker embedding."""
+
+    @abstractmethod
+    def embed(self, samples: Samples) -> NDArray[np.float32]:
+        """Return a vector of any norm, whose cosine with another is higher for the same speaker."""
+
+    def features(self, samples: Samples) -> NDArray[np.float32]:
+        """Return the vector that the benchmark's trained attackers start from.
+
+        If a layer before the embedding holds more, override this and `project` together.
+        """
+        return self.embed(samples)
+
+    def project(self, features: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Turn `features`, or rows of them, into what `embed` returns."""
+        return features
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word as the recognizer spells it, with its times in seconds from the first sample."""
+
+    text: str
+    start: float
+    end: float
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """The words that a recognizer found, in order."""
+
+    words: tuple[Word, ...]
+    language: str | None = None
+    """The code, such as `en`, of the language that was detected or asked for; else None."""
+
+    @property
+    def text(self) -> str:
+        return " ".join(word.text for word in self.words)
+
+
+class Recognizer(Model[OptionsT]):
+    """Turns speech into words with times."""
+
+    languages: frozenset[str] | None = None
+    """Codes, such as `en`, of the languages that it can transcribe. None means not known."""
+
+    @abstractmethod
+    def transcribe(self, samples: Samples, language: str | None = None) -> Transcript:
+        """Transcribe speech in `language`, which by default is detected if the model can."""
+
+    def detect_language(self, samples: Samples) -> tuple[str, float] | None:
+        """Return the likeliest language and its probability, or None if the model cannot tell."""
+        return None
+
+
+class Diarizer(Model[OptionsT]):
+    """Finds who speaks when."""
+
+    @abstractmethod
+    def diarize(self, blocks: Iterable[Samples], speakers: int | None = None) -> list[Turn]:
+        """Return turns in order of their start. They may overlap.
+
+        `blocks` are consecutive parts of one recording, of any size, and can be read only once.
+        `speakers` is their number, if the user knows it.
         """
 
 

@@ -7,14 +7,23 @@ from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import entry_points
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import pluggy
 
-from anonkit.errors import AnonkitError, describe
+from anonkit.defaults import MODELS
+from anonkit.errors import AnonkitError, ModelUnavailable, describe
 
 if TYPE_CHECKING:
-    from anonkit.interfaces import Anonymizer, Listener, Trainer
+    from anonkit.interfaces import (
+        Anonymizer,
+        Diarizer,
+        Listener,
+        Recognizer,
+        SpeakerEmbedder,
+        Trainer,
+        VoiceActivityDetector,
+    )
 
 hookimpl = pluggy.HookimplMarker("anonkit")
 hookspec = pluggy.HookspecMarker("anonkit")
@@ -23,6 +32,10 @@ KINDS = {
     "method": "anonkit_anonymizers",
     "evaluator": "anonkit_evaluators",
     "trainer": "anonkit_trainers",
+    "vad": "anonkit_vads",
+    "embedder": "anonkit_embedders",
+    "recognizer": "anonkit_recognizers",
+    "diarizer": "anonkit_diarizers",
     "listener": "anonkit_listeners",
 }
 """Each kind of class that a plugin can offer, and the hook that returns it."""
@@ -44,6 +57,26 @@ class Hooks:
     @hookspec
     def anonkit_trainers(self) -> list[type[Trainer[Any]]]:
         """Return `Trainer` subclasses."""
+        raise NotImplementedError
+
+    @hookspec
+    def anonkit_vads(self) -> list[type[VoiceActivityDetector[Any]]]:
+        """Return `VoiceActivityDetector` subclasses."""
+        raise NotImplementedError
+
+    @hookspec
+    def anonkit_embedders(self) -> list[type[SpeakerEmbedder[Any]]]:
+        """Return `SpeakerEmbedder` subclasses."""
+        raise NotImplementedError
+
+    @hookspec
+    def anonkit_recognizers(self) -> list[type[Recognizer[Any]]]:
+        """Return `Recognizer` subclasses."""
+        raise NotImplementedError
+
+    @hookspec
+    def anonkit_diarizers(self) -> list[type[Diarizer[Any]]]:
+        """Return `Diarizer` subclasses."""
         raise NotImplementedError
 
     @hookspec
@@ -114,3 +147,57 @@ def plugins() -> Registry:
         except (Exception, SystemExit) as error:
             registry.failures[entry.name] = describe(error)
     return registry
+
+
+@overload
+def load_model(
+    kind: Literal["vad"], name: str | None = None, device: str = "cpu", **options: object
+) -> VoiceActivityDetector[Any]: ...
+@overload
+def load_model(
+    kind: Literal["embedder"], name: str | None = None, device: str = "cpu", **options: object
+) -> SpeakerEmbedder[Any]: ...
+@overload
+def load_model(
+    kind: Literal["recognizer"], name: str | None = None, device: str = "cpu", **options: object
+) -> Recognizer[Any]: ...
+@overload
+def load_model(
+    kind: Literal["diarizer"], name: str | None = None, device: str = "cpu", **options: object
+) -> Diarizer[Any]: ...
+def load_model(kind: str, name: str | None = None, device: str = "cpu", **options: object) -> Any:
+    """Load a `vad`, `embedder`, `recognizer` or `diarizer`.
+
+    `name` is a model's name, `NAME:SOURCE`, or a file that a model claims by its suffix. A named
+    model is required. Without a name, a default that cannot be downloaded gives way to the next,
+    and the model's `warnings` say so.
+    """
+    from anonkit.utils.options import validate
+
+    if kind not in MODELS:
+        raise AnonkitError(f"unknown kind of model '{kind}'; use {', '.join(MODELS)}")
+    if name is None:
+        return _load_default(kind, device, options)
+    classes = plugins().classes[kind]
+    prefix, colon, source = name.partition(":")
+    if colon and prefix in classes:
+        name, options = prefix, {**options, "source": source}
+    elif owners := [key for key, cls in classes.items() if name.lower().endswith(cls.suffixes)]:
+        name, options = owners[0], {**options, "source": name}
+    cls = plugins().find(kind, name)
+    return cls(validate(cls.options_class, options, f"{kind} {name}"), device)
+
+
+def _load_default(kind: Any, device: str, options: dict[str, object]) -> Any:
+    preferred, fallback = MODELS[kind]
+    try:
+        return load_model(kind, preferred, device, **options)
+    except ModelUnavailable as error:
+        if fallback is None:
+            raise
+        model = load_model(kind, fallback, device, **options)
+        model.warnings.append(
+            f"The default {kind}, {preferred}, did not run: {error}. "
+            f"The {model.label} model took its place, and is less accurate."
+        )
+        return model
