@@ -45,11 +45,11 @@ def decode(path: Path) -> Iterator[Block]:
         if not container.streams.audio:
             raise AnonkitError(f"{path}: has no audio track")
         stream = container.streams.audio[0]
-        if stream.codec_context is None:
+        if stream.cctx is None:
             raise AnonkitError(f"{path}: its audio codec is not supported")
         _check_length(path, (container.duration or 0) / av.time_base)
-        stream.codec_context.thread_count = 1
-        stream.codec_context.options = {"err_detect": "crccheck+explode"}
+        stream.cctx.thread_count = 1
+        stream.cctx.options = {"err_detect": "crccheck+explode"}
         frames = _frames(container.demux(stream), kind_of(container))
         if timeline.picture_of(container) or kind_of(container) in ("asf", "matroska"):
             frames = _on_time(frames, container)

@@ -1,7 +1,8 @@
 """From blocks of samples to a file that holds nothing else, unless a picture is asked for."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
@@ -12,7 +13,6 @@ from anonkit.errors import AnonkitError
 from anonkit.interfaces import Samples
 from anonkit.utils.files import unseen_path
 
-_OPTIONS = {"fflags": "+bitexact", "rf64": "auto", "id3v2_version": "0", "movflags": "faststart"}
 _BITS_PER_CHANNEL = 64000
 
 
@@ -29,7 +29,7 @@ def write_audio(
             f"{path}: can hold {kind.most_channels} channels, not {channels}; write a .wav"
         )
     layout = f"{channels}c" if channels <= 8 else f"{channels} channels"
-    options = _OPTIONS | {"movie_timescale": str(rate)}
+    options = _muxer_options(kind.container, rate)
     try:
         with (
             unseen_path(path) as partial,
@@ -40,7 +40,7 @@ def write_audio(
         ):
             stream = container.add_stream(kind.codec, rate, layout=layout)
             assert isinstance(stream, av.AudioStream)
-            stream.bit_rate = min(_BITS_PER_CHANNEL, 6 * rate) * channels
+            stream.cctx.bit_rate = min(_BITS_PER_CHANNEL, 6 * rate) * channels
             written = 0
             for block in blocks:
                 pcm = np.rint(block * 32768).clip(-32768, 32767).astype(np.int16)
@@ -50,7 +50,27 @@ def write_audio(
                     frame.rate, frame.pts = rate, written
                     written += len(piece)
                     copy_until(written / rate)
-                    container.mux(stream.encode(frame))
-            container.mux(stream.encode(None))
+                    container.mux(_encode(stream, frame))
+            container.mux(_encode(stream, None))
     except (OSError, av.FFmpegError) as error:
         raise AnonkitError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def _muxer_options(container: str, rate: int) -> dict[str, str]:
+    """`bitexact` leaves out the encoder's version and random ids."""
+    mov = {"movflags": "faststart", "movie_timescale": str(rate)}
+    specific = {"wav": {"rf64": "auto"}, "mp3": {"id3v2_version": "0"}}
+    specific |= {"ipod": mov, "mp4": mov, "mov": mov}
+    return {"fflags": "+bitexact"} | specific.get(container, {})
+
+
+def _encode(stream: av.AudioStream, frame: av.AudioFrame | None) -> Sequence[av.Packet[Any]]:
+    packets = stream.encode(frame)
+    for packet in packets:
+        # Up to 24 kHz, MP3's encoder delay spans two packets. The muxer would state only the
+        # second one's share in the header, and the audio would play 529 samples late.
+        if stream.cctx.name == "libmp3lame" and (packet.pts or 0) < 0:
+            skip = packet.get_sidedata("skip_samples")
+            skip.update(stream.cctx.initial_padding.to_bytes(4, "little") + bytes(skip)[4:])
+            packet.set_sidedata(skip)
+    return packets

@@ -45,10 +45,10 @@ def _steps(
     except ValueError as error:
         advice = "" if output.format.name == "matroska" else "; try .mkv"
         raise AnonkitError(f"{source}: its picture cannot be copied: {error}{advice}") from None
-    if picture.codec_context.name == "hevc" and output.format.name in ("mov", "mp4"):
+    if picture.cctx.name == "hevc" and output.format.name in ("mov", "mp4"):
         # FFmpeg would always choose hev1, which Apple's players refuse.
-        in_band = picture.codec_context.codec_tag == "hev1"
-        copy.codec_context.codec_tag = "hev1" if in_band else "hvc1"
+        in_band = picture.cctx.codec_tag == "hev1"
+        copy.cctx.codec_tag = "hev1" if in_band else "hvc1"
     shift = round(start / picture.time_base)
     for packet in container.demux(picture):
         if not packet.size:

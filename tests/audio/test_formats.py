@@ -23,7 +23,7 @@ def test_each_format_holds_what_a_wav_does(make_method, put_audio, sample_path, 
     )
     assert made.name == f"访谈 1.{name}"
     with av.open(made) as container:
-        assert [stream.codec.id for stream in container.streams] == [
+        assert [stream.cctx.codec.id for stream in container.streams] == [
             av.Codec(FORMATS[name].codec, "w").id
         ]
     heard = read_audio(made, 8000)

@@ -22,7 +22,8 @@ def film(tmp_path):
         with av.open(tmp_path / name, "w") as container:
             container.metadata.update(title="Jane Doe", location="+48.85+002.29/")
             picture = container.add_stream(video, 25, width=64, height=64)
-            picture.options = {"x265-params": "log-level=none:pools=none"}
+            if video == "libx265":
+                picture.cctx.options = {"x265-params": "log-level=none:pools=none"}
             picture.set_display_rotation(90)
             tracks = [container.add_stream(audio, RATE, layout="mono") for _ in range(2)]
             for stream in (picture, *tracks):
