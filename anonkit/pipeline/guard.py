@@ -6,21 +6,12 @@ import numpy as np
 
 from anonkit.audio.level import limit, match_level
 from anonkit.errors import AnonkitError, describe
-from anonkit.interfaces import Anonymizer, Options, Samples
+from anonkit.interfaces import Anonymizer, Samples
+from anonkit.pipeline.loading import load_method as start  # noqa: F401
 
 _SHORTEST_CLIP = 0.01
 _STRETCH = 0.25
 """Seconds compared at a time, so a copied passage of twice this length cannot be missed."""
-
-
-def start(method: type[Anonymizer[Any]], options: Options) -> Anonymizer[Any]:
-    """Load a method, naming it if a library or a model lets it down."""
-    try:
-        return method(options)
-    except AnonkitError:
-        raise
-    except Exception as error:
-        raise AnonkitError(f"{method.name} could not be loaded: {describe(error)}") from error
 
 
 def convert(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples:

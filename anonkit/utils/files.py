@@ -14,12 +14,18 @@ _OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
-def atomic_path(target: str | Path) -> Iterator[Path]:
-    """Yield a hidden path with `target`'s suffix, which becomes `target` if the block succeeds."""
+def atomic_path(target: str | Path, private: bool = False) -> Iterator[Path]:
+    """Yield a hidden path with `target`'s suffix, which becomes `target` if the block succeeds.
+
+    With `private`, the file already exists, empty, and only its owner can ever read it.
+    """
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f"{_mark(target)}-{secrets.token_hex(8)}.partial{target.suffix}")
+    name = f"{_partial_prefix(target)}-{secrets.token_hex(8)}.partial{target.suffix}"
+    partial = target.with_name(name)
     try:
+        if private:
+            partial.touch(mode=0o600, exist_ok=False)
         yield partial
         partial.replace(target)
     finally:
@@ -50,15 +56,15 @@ def unseen_path(target: Path) -> Iterator[Path]:
 
 def remove_partials(targets: Iterable[Path]) -> None:
     """Remove what killed processes left while they wrote these files."""
-    marks = {(target.parent, _mark(target)) for target in targets}
-    for folder in {folder for folder, _ in marks}:
+    prefixes = {(target.parent, _partial_prefix(target)) for target in targets}
+    for folder in {folder for folder, _ in prefixes}:
         with suppress(OSError):
             for partial in folder.glob(".*.partial*"):
-                if (folder, partial.name.partition("-")[0]) in marks:
+                if (folder, partial.name.partition("-")[0]) in prefixes:
                     partial.unlink()
 
 
-def _mark(target: Path) -> str:
+def _partial_prefix(target: Path) -> str:
     return f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}"
 
 
@@ -78,7 +84,6 @@ def read_text(path: Path) -> str:
     except OSError as error:
         raise AnonkitError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
-        raise AnonkitError(f"{path}: not UTF-8 text; save it as UTF-8") from None
         raise AnonkitError(f"{path}: not UTF-8 text; save it as UTF-8") from None
 
 
