@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from anonkit.api import anonymize as anonymize
     from anonkit.api import run as run
     from anonkit.audio import read_audio as read_audio
+    from anonkit.audio.clips import split
     from anonkit.corpus import Corpus as Corpus
     from anonkit.corpus import Utterance as Utterance
     from anonkit.corpus import read_corpus as read_corpus
@@ -29,10 +30,13 @@ if TYPE_CHECKING:
     from anonkit.interfaces import Transcript as Transcript
     from anonkit.interfaces import VoiceActivityDetector as VoiceActivityDetector
     from anonkit.interfaces import Word as Word
+    from anonkit.pipeline.digest import code_digest as code_digest
     from anonkit.pipeline.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
     from anonkit.registry import load_model as load_model
     from anonkit.utils.files import atomic_path as atomic_path
+
+    split_clips = split
 
 _MODULES = {
     "AnonkitError": "errors",
@@ -54,12 +58,14 @@ _MODULES = {
     "Word": "interfaces",
     "anonymize": "api",
     "atomic_path": "utils.files",
+    "code_digest": "pipeline.digest",
     "hookimpl": "registry",
     "load_model": "registry",
     "read_audio": "audio",
     "read_corpus": "corpus",
     "read_turns": "annotations.turns",
     "run": "api",
+    "split_clips": "audio.clips:split",
     "write_turns": "annotations.turns",
 }
 
@@ -69,7 +75,8 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'anonkit' has no attribute {name!r}")
-        return getattr(import_module(f"anonkit.{_MODULES[name]}"), name)
+        module, _, attribute = _MODULES[name].partition(":")
+        return getattr(import_module(f"anonkit.{module}"), attribute or name)
 
     def __dir__() -> list[str]:
         return __all__

@@ -1,4 +1,4 @@
-"""The benchmark's evaluators, and the trainer of its built-in speaker model."""
+"""The benchmark's evaluators."""
 
 from typing import Any
 
@@ -7,9 +7,8 @@ from anonkit.evaluation import Evaluator
 from anonkit_evaluators.distinctiveness import Distinctiveness
 from anonkit_evaluators.emotion import Emotion
 from anonkit_evaluators.pitch import Pitch
-from anonkit_evaluators.privacy import Privacy
+from anonkit_evaluators.privacy.evaluator import Privacy
 from anonkit_evaluators.quality import Quality
-from anonkit_evaluators.speakers.recipe import SpeakerTrainer
 from anonkit_evaluators.speed import Speed
 from anonkit_evaluators.words import Words
 
@@ -17,8 +16,3 @@ from anonkit_evaluators.words import Words
 @anonkit.hookimpl
 def anonkit_evaluators() -> list[type[Evaluator[Any]]]:
     return [Privacy, Words, Emotion, Pitch, Distinctiveness, Quality, Speed]
-
-
-@anonkit.hookimpl
-def anonkit_trainers() -> list[type[anonkit.Trainer[Any]]]:
-    return [SpeakerTrainer]

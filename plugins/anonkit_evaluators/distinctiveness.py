@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from pydantic import Field
 
-from anonkit import Options
+from anonkit import Options, load_model
 from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun, unit
-from anonkit_evaluators.speakers import CHOICES, load_speaker_model
+from anonkit_evaluators.judges import SpeakerJudge
+from anonkit_evaluators.options import EMBEDDERS
 
 if TYPE_CHECKING:
     from anonkit.evaluation import Array, Study
@@ -24,14 +25,14 @@ GAIN = Measure(
 )
 
 
-def similarity_matrix(vectors: Array, labels: Array) -> Array:
+def similarity_matrix(embeddings: Array, labels: Array) -> Array:
     """The sigmoid of the mean calibrated log-likelihood ratio between each two speakers."""
     from scipy.optimize import isotonic_regression
     from scipy.special import expit, logit
 
     first, second = np.triu_indices(len(labels), 1)
     same = labels[first] == labels[second]
-    order = np.argsort((unit(vectors) @ unit(vectors).T)[first, second], kind="stable")
+    order = np.argsort((unit(embeddings) @ unit(embeddings).T)[first, second], kind="stable")
     # Laplace's rule: a target and a nontarget at each end keep every ratio finite.
     posterior = isotonic_regression(np.r_[1, 0, same[order], 1, 0]).x[2:-2]
     ratios = np.zeros((len(labels), len(labels)))
@@ -51,7 +52,7 @@ def diagonal_dominance(matrix: Array, counts: Array) -> Array:
 
 
 class DistinctivenessOptions(Options):
-    model: str = Field("builtin", description=f"The speaker model: {CHOICES}.")
+    model: str = Field("builtin", description=f"The speaker model: {EMBEDDERS}.")
     utterances: int = Field(3, ge=2, description="Trial utterances of each speaker.")
 
 
@@ -64,8 +65,8 @@ class Distinctiveness(Evaluator[DistinctivenessOptions]):
 
     def __init__(self, options: DistinctivenessOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
-        self._model = load_speaker_model(options.model, device)
-        self.judges = [self._model.judge]
+        self._model = SpeakerJudge(load_model("embedder", options.model, device))
+        self.judges, self.warnings = [self._model.judge], self._model.embedder.warnings
 
     def evaluate(self, study: Study) -> Evaluation:
         ordered = sorted(study.data.tests, key=lambda clip: clip.speaker)
@@ -81,6 +82,6 @@ class Distinctiveness(Evaluator[DistinctivenessOptions]):
         counts = np.stack([drawn[speaker] for speaker in speakers], 1)
         dominance = []
         for version in (clips, study.anonymized(clips, "speaker")):
-            vectors = self._model.embed(self._model.features(study, version))
-            dominance.append(diagonal_dominance(similarity_matrix(vectors, labels), counts))
+            embeddings = self._model.embeddings(study, version)
+            dominance.append(diagonal_dominance(similarity_matrix(embeddings, labels), counts))
         return Evaluation(figures=(Figure.of(GAIN, 10 * np.log10(dominance[1] / dominance[0])),))

@@ -9,8 +9,8 @@ from pydantic import Field
 
 from anonkit import Options
 from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun
-from anonkit_evaluators.hub import require_speechbrain
-from anonkit_evaluators.options import WAV2VEC2
+from anonkit_models.sources import SPEECHBRAIN_EMOTION, WAV2VEC2
+from anonkit_models.speechbrain_models import require_speechbrain
 
 if TYPE_CHECKING:
     from anonkit.evaluation import Array, Judge, Study
@@ -48,12 +48,12 @@ class Emotion(Evaluator[EmotionOptions]):
         clips = study.data.emotional
         if not clips:
             raise NotRun("the data has no emotion labels")
-        speakers, who = np.unique([clip.speaker for clip in clips], return_inverse=True)
-        classes, acted = np.unique([str(clip.emotion) for clip in clips], return_inverse=True)
-        right, total = np.zeros((2, len(speakers), len(classes)))
-        np.add.at(right, (who, acted), self._classifier.classify(study) == classes[acted])
-        np.add.at(total, (who, acted), 1)
-        recall, present = 100 * right / total.clip(1), total > 0
+        speakers, rows = np.unique([clip.speaker for clip in clips], return_inverse=True)
+        classes, truth = np.unique([str(clip.emotion) for clip in clips], return_inverse=True)
+        correct, total = np.zeros((2, len(speakers), len(classes)))
+        np.add.at(correct, (rows, truth), self._classifier.classify(study) == classes[truth])
+        np.add.at(total, (rows, truth), 1)
+        recall, present = 100 * correct / total.clip(1), total > 0
         drawn = study.resample(clips)
         counts = np.stack([drawn[speaker] for speaker in speakers], 1)
         figures = [Figure.of(UAR, counts @ (recall.sum(1) / present.sum(1)) / counts.sum(1))]
@@ -70,10 +70,9 @@ class Emotion(Evaluator[EmotionOptions]):
 def _load(options: EmotionOptions, device: str) -> Classifier:
     if options.judge == "speechbrain":
         require_speechbrain()
-        from anonkit_evaluators.speechbrain_models.wav2vec2 import EmotionClassifier
+        from anonkit_evaluators.emotion_speechbrain import SpeechBrainClassifier
 
-        default = "speechbrain/emotion-recognition-wav2vec2-IEMOCAP"
-        return EmotionClassifier(options.model or default, device)
+        return SpeechBrainClassifier(options.model or SPEECHBRAIN_EMOTION, device)
     from anonkit_evaluators.emotion_probe import Probe
 
     return Probe(options.model or WAV2VEC2, device)

@@ -11,9 +11,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from anonkit.evaluation import NotRun
-from anonkit_evaluators.recognizers import Pretrained
-from anonkit_evaluators.runtime import pieces
+from anonkit.evaluation import Judge, NotRun
+from anonkit_models.pretrained import PretrainedWav2Vec2
+from anonkit_models.runtime import pieces, single_thread
 
 if TYPE_CHECKING:
     from anonkit import Samples
@@ -23,8 +23,8 @@ _LAYERS = 5
 
 
 def cross_predict(original: Array, anonymized: Array, labels: Array, folds: Array) -> Array:
-    """Label each fold's anonymized speech with a probe that never heard its speakers."""
-    guesses = np.empty_like(labels)
+    """Label each fold's anonymized speech with a probe that was not fitted to its speakers."""
+    predicted = np.empty_like(labels)
     for fold in np.unique(folds):
         held = folds == fold
         if len(np.unique(labels[~held])) < 2:
@@ -32,15 +32,16 @@ def cross_predict(original: Array, anonymized: Array, labels: Array, folds: Arra
         probe = make_pipeline(
             StandardScaler(), LogisticRegression(C=0.01, class_weight="balanced", max_iter=1000)
         )
-        guesses[held] = probe.fit(original[~held], labels[~held]).predict(anonymized[held])
-    return guesses
+        predicted[held] = probe.fit(original[~held], labels[~held]).predict(anonymized[held])
+    return predicted
 
 
-class Probe(Pretrained):
+class Probe:
     def __init__(self, source: str, device: str) -> None:
-        classes = transformers.Wav2Vec2Model, transformers.Wav2Vec2FeatureExtractor
-        super().__init__(source, device, *classes, num_hidden_layers=_LAYERS)
-        self.judge = self.judge.model_copy(update={"name": f"probe on {self.judge.name}"})
+        model_class = transformers.Wav2Vec2Model
+        self._network = PretrainedWav2Vec2(source, device, model_class, num_hidden_layers=_LAYERS)
+        files = self._network.files
+        self.judge = Judge(name=f"probe on {files.name}", version=files.version, encoder=files.name)
 
     def classify(self, study: Study) -> Array:
         clips = study.data.emotional
@@ -52,9 +53,9 @@ class Probe(Pretrained):
         folds = np.array([study.data.folds[clip.speaker] for clip in clips])
         return cross_predict(original, anonymized, labels, folds)
 
+    @single_thread()
     def _features(self, samples: Samples) -> Array:
-        outputs = [
-            self.model(self.inputs(part), output_hidden_states=True) for part in pieces(samples)
-        ]
+        inputs = map(self._network.inputs, pieces(samples))
+        outputs = [self._network.model(part, output_hidden_states=True) for part in inputs]
         frames = torch.cat([torch.cat(output.hidden_states[1:]).mean(0) for output in outputs])
         return torch.cat([frames.mean(0), frames.std(0)]).cpu().numpy()

@@ -13,10 +13,13 @@ if TYPE_CHECKING:
 
     from anonkit.evaluation import Clip, Study
 
-WAV2VEC2 = "facebook/wav2vec2-base-960h"
+EMBEDDERS = (
+    "campplus, ecapa, builtin, an .onnx file (on disk, or owner/repository/file on the hub), "
+    "a .safetensors file from `anonkit train speaker-model`, speechbrain:FOLDER, or a plugin's"
+)
 
 
-class Thinned(Options):
+class SubsetOptions(Options):
     every: int = Field(1, ge=1, description="Measure every n-th trial utterance.")
 
     def clips(self, study: Study) -> Sequence[Clip]:

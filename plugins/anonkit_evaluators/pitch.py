@@ -1,4 +1,4 @@
-"""The `pitch` evaluator: how much of the melody survives."""
+"""The `pitch` evaluator: how much of the F0 contour survives."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from anonkit.evaluation import Evaluation, Evaluator, Figure, Judge, Measure, resampled_ratio
-from anonkit_evaluators.options import Thinned
-from anonkit_evaluators.runtime import batch_of_one
+from anonkit_evaluators.options import SubsetOptions
+from anonkit_models.runtime import batch_of_one, single_thread
 
 if TYPE_CHECKING:
     from anonkit import Samples
@@ -25,12 +25,13 @@ VPC2022 = Measure(
 _LEAST_VOICED_FRAMES = 10
 
 
+@single_thread()
 def pitch_track(samples: Samples) -> Array:
-    """Hertz every 10 ms; zero where unvoiced or outside 75 to 500."""
+    """F0 in Hz every 10 ms; zero where unvoiced or outside 75 to 500."""
     from anonkit_neural.pitch import track_pitch
 
-    hertz, voiced = (part[0].numpy() for part in track_pitch(batch_of_one(samples, "cpu")))
-    return _in_range(hertz * voiced)
+    f0, voiced = (part[0].numpy() for part in track_pitch(batch_of_one(samples, "cpu")))
+    return _in_range(f0 * voiced)
 
 
 def voiced_correlation(original: Array, anonymized: Array) -> float:
@@ -53,22 +54,22 @@ def correlation_2022(original: Array, anonymized: Array) -> float:
     return _pearson(first, np.roll(second, lag))
 
 
-def _in_range(hertz: Array) -> Array:
-    return np.where((hertz >= 75) & (hertz <= 500), hertz, 0)
+def _in_range(f0: Array) -> Array:
+    return np.where((f0 >= 75) & (f0 <= 500), f0, 0)
 
 
 def _pearson(first: Array, second: Array) -> float:
     return float(np.corrcoef(first, second)[0, 1]) if np.ptp(first) and np.ptp(second) else 0.0
 
 
-class Pitch(Evaluator[Thinned]):
+class Pitch(Evaluator[SubsetOptions]):
     """Correlation between the original and the anonymized pitch."""
 
     name = "pitch"
-    options_class = Thinned
+    options_class = SubsetOptions
     headlines = (VOICED,)
 
-    def __init__(self, options: Thinned, device: str = "cpu") -> None:
+    def __init__(self, options: SubsetOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
         self.judges = [
             Judge(name="autocorrelation pitch", version="1", encoder="anonkit_neural.pitch")

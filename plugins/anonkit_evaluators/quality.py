@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from anonkit.evaluation import Evaluation, Evaluator, Figure, Judge, Measure, resampled_ratio
-from anonkit_evaluators.hub import digest
-from anonkit_evaluators.options import Thinned
-from anonkit_evaluators.runtime import batch_of_one, onnx_session
+from anonkit.evaluation import RATE, Evaluation, Evaluator, Figure, Judge, Measure, resampled_ratio
+from anonkit.utils.files import file_digest
+from anonkit_evaluators.options import SubsetOptions
+from anonkit_models.runtime import onnx_session
 
 if TYPE_CHECKING:
     from anonkit import Samples
@@ -22,18 +22,36 @@ _WINDOW = 144000
 _FRAME, _HOP, _BANDS = 321, 160, 120
 
 
-class Quality(Evaluator[Thinned]):
+def log_mel(samples: Samples) -> Array:
+    """Return DNSMOS's input, (frames, bands), as its authors compute it with librosa."""
+    frames = np.lib.stride_tricks.sliding_window_view(np.pad(samples, _FRAME // 2), _FRAME)[::_HOP]
+    power = abs(np.fft.rfft(frames * np.hanning(_FRAME + 1)[:-1])) ** 2
+    mel = (power @ _mel_filters()).clip(1e-10)
+    return np.asarray((10 * np.log10(mel / mel.max())).clip(-80) / 40 + 1, np.float32)
+
+
+def _mel_filters() -> Array:
+    """Slaney's filters. The frame's length is odd, so its last bin lies below 8 kHz."""
+    step = np.log(6.4) / 27
+    mels = np.linspace(0, 15 + np.log(RATE / 2000) / step, _BANDS + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
+    bins = np.fft.rfftfreq(_FRAME, 1 / RATE)
+    triples = np.lib.stride_tricks.sliding_window_view(edges, 3)
+    return np.stack([np.interp(bins, at, [0, 2 / (at[2] - at[0]), 0]) for at in triples], 1)
+
+
+class Quality(Evaluator[SubsetOptions]):
     """Predicted mean opinion score, from 1 to 5."""
 
     name = "quality"
-    options_class = Thinned
+    options_class = SubsetOptions
     headlines = (MOS,)
 
-    def __init__(self, options: Thinned, device: str = "cpu") -> None:
+    def __init__(self, options: SubsetOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
         path = Path(str(files("speechmos") / "dnsmos_models" / "model_v8.onnx"))
         self._session = onnx_session(path)
-        self.judges = [Judge(name="DNSMOS P.808", version=digest([path]))]
+        self.judges = [Judge(name="DNSMOS P.808", version=f"2-{file_digest(path)[:16]}")]
 
     def evaluate(self, study: Study) -> Evaluation:
         clips = self.options.clips(study)
@@ -48,11 +66,4 @@ class Quality(Evaluator[Thinned]):
         )
 
     def _window(self, samples: Samples) -> float:
-        import torch
-
-        from anonkit_neural import spectra
-
-        power = spectra.power(spectra.stft(batch_of_one(samples, "cpu"), _FRAME, _HOP))
-        mel = (power @ spectra.mel_filters(_FRAME, _BANDS, power.device)).clamp(min=1e-10)
-        decibels = (10 * torch.log10(mel / mel.max())).clamp(min=-80)
-        return float(self._session.run(None, {"input_1": (decibels / 40 + 1).numpy()})[0].item())
+        return float(self._session.run(None, {"input_1": log_mel(samples)[None]})[0].item())

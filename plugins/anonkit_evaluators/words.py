@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import unicodedata
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 from pydantic import Field
 
+from anonkit import load_model
 from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun, resampled_ratio
-from anonkit_evaluators.hub import require_speechbrain
-from anonkit_evaluators.options import WAV2VEC2, Thinned
-from anonkit_evaluators.runtime import pieces
+from anonkit_evaluators.judges import judge_of
+from anonkit_evaluators.options import SubsetOptions
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from anonkit import Samples
     from anonkit.evaluation import Array, Clip, Study
-    from anonkit_evaluators.recognizers import Recognizer
 
 WER = Measure(key="wer", label="WER %", better="lower")
 CER = Measure(key="cer", label="CER %", better="lower", table="More utility")
@@ -31,23 +30,23 @@ def normalize(text: str) -> str:
     return " ".join("".join(kept).split())
 
 
-def count_errors(reference: str, heard: str) -> tuple[int, int, int, int]:
+def count_errors(reference: str, hypothesis: str) -> tuple[int, int, int, int]:
     """Return word edits, words, character edits and characters."""
     import jiwer
 
     words, characters = (
         edits.substitutions + edits.deletions + edits.insertions
         for edits in (
-            jiwer.process_words(reference, heard),
-            jiwer.process_characters(reference, heard),
+            jiwer.process_words(reference, hypothesis),
+            jiwer.process_characters(reference, hypothesis),
         )
     )
     return words, len(reference.split()), characters, len(reference)
 
 
-class WordsOptions(Thinned):
-    judge: Literal["wav2vec2", "whisper", "speechbrain"] = Field(
-        "wav2vec2", description="The recognizer: wav2vec2, whisper or speechbrain."
+class WordsOptions(SubsetOptions):
+    judge: str = Field(
+        "wav2vec2", description="The recognizer: wav2vec2, whisper, speechbrain, or a plugin's."
     )
     model: str | None = Field(None, description="A hub id or a folder, in place of the default.")
 
@@ -61,23 +60,24 @@ class Words(Evaluator[WordsOptions]):
 
     def __init__(self, options: WordsOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
-        self._recognizer = _load(options, device)
-        self.judges = [self._recognizer.judge]
+        source = {"source": options.model} if options.model else {}
+        self._recognizer = load_model("recognizer", options.judge, device, **source)
+        self.judges, self.warnings = [judge_of(self._recognizer)], self._recognizer.warnings
 
     def evaluate(self, study: Study) -> Evaluation:
         clips = self.options.clips(study)
         untranscribed = [clip for clip in clips if clip.text is None]
-        guessed = dict(zip(untranscribed, self._hear(study, untranscribed), strict=True))
-        references = {clip: guessed.get(clip, normalize(clip.text or "")) for clip in clips}
+        recognized = dict(zip(untranscribed, self._transcribe(study, untranscribed), strict=True))
+        references = {clip: recognized.get(clip, normalize(clip.text or "")) for clip in clips}
         clips = [clip for clip in clips if references[clip]]
         if not clips:
             raise NotRun("the original speech holds no words")
-        heard = self._hear(study, study.anonymized(clips))
-        counts = np.array([*map(count_errors, map(references.__getitem__, clips), heard)]).T
+        hypotheses = self._transcribe(study, study.anonymized(clips))
+        counts = np.array([*map(count_errors, map(references.__getitem__, clips), hypotheses)]).T
         detail = ""
-        if guessed:
+        if recognized:
             detail = (
-                f"against the recognizer's transcript of the original in {len(guessed)} of "
+                f"against the recognizer's transcript of the original in {len(recognized)} of "
                 f"{len(references)} utterances"
             )
         return Evaluation(
@@ -87,22 +87,8 @@ class Words(Evaluator[WordsOptions]):
             )
         )
 
-    def _hear(self, study: Study, clips: Sequence[Clip]) -> list[str]:
+    def _transcribe(self, study: Study, clips: Sequence[Clip]) -> list[str]:
         def transcribe(samples: Samples) -> Array:
-            parts = pieces(samples, self._recognizer.longest)
-            return np.array(" ".join(map(self._recognizer.transcribe, parts)))
+            return np.array(self._recognizer.transcribe(samples).text)
 
         return [normalize(str(text)) for text in study.measure(self.judges[0], transcribe, clips)]
-
-
-def _load(options: WordsOptions, device: str) -> Recognizer:
-    if options.judge == "speechbrain":
-        require_speechbrain()
-        from anonkit_evaluators.speechbrain_models.wav2vec2 import CtcRecognizer
-
-        return CtcRecognizer(options.model or "speechbrain/asr-wav2vec2-librispeech", device)
-    from anonkit_evaluators import recognizers
-
-    if options.judge == "whisper":
-        return recognizers.Whisper(options.model or "openai/whisper-small", device)
-    return recognizers.Wav2Vec2(options.model or WAV2VEC2, device)

@@ -5,8 +5,8 @@ from numpy.typing import NDArray
 
 Complexes = NDArray[np.complex128]
 
-_MOST_STEPS = 16
-_SETTLED = 1e-6
+_MAX_ITERATIONS = 16
+_TOLERANCE = 1e-6
 """After a step this small the error is about its square."""
 
 
@@ -14,24 +14,24 @@ def find_poles(polynomials: NDArray[np.float64]) -> Complexes:
     """Return roots shaped (root, frame) for monic polynomials shaped (frame, coefficient).
 
     Speech has its poles spread just inside the unit circle, so Aberth's iteration from there is
-    several times faster than an eigenvalue solver, which gets the few frames that do not settle.
+    several times faster than an eigenvalue solver, which gets the few frames that do not converge.
     """
     order = polynomials.shape[1] - 1
     ring = 0.92 * np.exp(2j * np.pi * (np.arange(order) + 0.3) / order)
     poles = np.tile(ring[:, None], len(polynomials))
     coefficients = polynomials.T.astype(complex)
-    moving = np.arange(len(polynomials))
+    unconverged = np.arange(len(polynomials))
     with np.errstate(all="ignore"):
-        for _ in range(_MOST_STEPS):
-            guess = poles.take(moving, axis=1)
-            step = _aberth_step(coefficients.take(moving, axis=1), guess)
-            poles[:, moving] = guess - step
-            moving = moving[~(np.abs(step).max(axis=0) < _SETTLED)]
-            if not len(moving):
+        for _ in range(_MAX_ITERATIONS):
+            guess = poles.take(unconverged, axis=1)
+            step = _aberth_step(coefficients.take(unconverged, axis=1), guess)
+            poles[:, unconverged] = guess - step
+            unconverged = unconverged[~(np.abs(step).max(axis=0) < _TOLERANCE)]
+            if not len(unconverged):
                 return poles
-    companion = np.tile(np.eye(order, k=-1), (len(moving), 1, 1))
-    companion[:, 0] = -polynomials[moving, 1:]
-    poles[:, moving] = np.linalg.eigvals(companion).T
+    companion = np.tile(np.eye(order, k=-1), (len(unconverged), 1, 1))
+    companion[:, 0] = -polynomials[unconverged, 1:]
+    poles[:, unconverged] = np.linalg.eigvals(companion).T
     return poles
 
 
@@ -46,5 +46,5 @@ def _aberth_step(coefficients: Complexes, guess: Complexes) -> Complexes:
     x, y = guess.real.astype(np.float32), guess.imag.astype(np.float32)
     dx, dy = x[:, None] - x, y[:, None] - y
     weight = 1 / (dx * dx + dy * dy + 1e-30)
-    push = np.einsum("ijf,ijf->if", dx, weight) - 1j * np.einsum("ijf,ijf->if", dy, weight)
-    return np.asarray(value / (slope - value * push))
+    repulsion = np.einsum("ijf,ijf->if", dx, weight) - 1j * np.einsum("ijf,ijf->if", dy, weight)
+    return np.asarray(value / (slope - value * repulsion))

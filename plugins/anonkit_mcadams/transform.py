@@ -30,8 +30,8 @@ def mcadams(samples: Samples, alpha: float) -> Samples:
     batches = np.array_split(frames, -(-len(frames) // _BATCH))
     old = [_burg(batch + _EPSILON) for batch in batches]
     new = [_move_poles(batch, alpha) for batch in old]
-    made = _refilter(frames, np.concatenate(old), np.concatenate(new)) * _WINDOW
-    overlapped = made[:-1, HOP:] + made[1:, :HOP]
+    output = _refilter(frames, np.concatenate(old), np.concatenate(new)) * _WINDOW
+    overlapped = output[:-1, HOP:] + output[1:, :HOP]
     return np.asarray(overlapped.ravel()[: len(samples)], np.float32)
 
 
@@ -67,9 +67,9 @@ def _refilter(frames: Floats, old: Floats, new: Floats) -> Floats:
     """Filter each frame by old(z) / new(z), from rest."""
     history = np.pad(frames.T, ((ORDER, 0), (0, 0)))
     taps = np.ascontiguousarray(old.T[::-1])
-    made = np.zeros(history.shape)
-    made[ORDER:] = np.einsum("tfk,kf->tf", sliding_window_view(history, ORDER + 1, axis=0), taps)
+    output = np.zeros(history.shape)
+    output[ORDER:] = np.einsum("tfk,kf->tf", sliding_window_view(history, ORDER + 1, axis=0), taps)
     feedback = np.ascontiguousarray(new.T[:0:-1])
     for time in range(FRAME):
-        made[ORDER + time] -= np.einsum("kf,kf->f", made[time : time + ORDER], feedback)
-    return made[ORDER:].T
+        output[ORDER + time] -= np.einsum("kf,kf->f", output[time : time + ORDER], feedback)
+    return output[ORDER:].T

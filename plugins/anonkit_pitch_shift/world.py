@@ -1,48 +1,32 @@
 """Analysis and resynthesis with the WORLD vocoder."""
 
-from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
-from types import ModuleType
-
 import numpy as np
 from numpy.typing import NDArray
 
-from anonkit import AnonkitError, Samples
+from anonkit import Samples
+from anonkit_models.world import load_pyworld
 
 _FRAME_MS = 10.0
 _BINS = 257
 _LOWEST_PITCH = 50.0
 """Hz. WORLD needs a whole period to fit in the window that `_BINS` implies."""
 
-_BREATH_HZ, _BREATH_DB = (0, 3000, 8000), (-60, -6, 0)
+_APERIODICITY_HZ, _APERIODICITY_DB = (0, 3000, 8000), (-60, -6, 0)
 """The share of noise in voiced sounds: the same for everyone, so the speaker's own is dropped."""
-
-
-def _load_world() -> ModuleType:
-    """Load pyworld's extension without its `__init__`, which needs the retired pkg_resources."""
-    package = find_spec("pyworld")
-    spec = package and PathFinder.find_spec("pyworld.pyworld", package.submodule_search_locations)
-    if not spec or not spec.loader:
-        raise AnonkitError("pyworld is not installed")
-    module = module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
-_world = _load_world()
 
 
 def shift(samples: Samples, rate: int, pitch: float, formants: float) -> Samples:
     """Scale pitch and formant frequencies. All the output is synthesized, unvoiced sounds too."""
+    world = load_pyworld()
     signal = np.pad(samples.astype(np.float64), (0, rate // 20))
-    f0, times = _world.dio(signal, rate, frame_period=_FRAME_MS, speed=4)
-    f0 = _world.stonemask(signal, f0, times, rate)
-    envelope = _stretch(_world.cheaptrick(signal, f0, times, rate), formants)
-    breath = 10 ** (np.interp(np.linspace(0, rate / 2, _BINS), _BREATH_HZ, _BREATH_DB) / 20)
-    aperiodicity = np.where(f0[:, None] > 0, breath, 1.0)
+    f0, times = world.dio(signal, rate, frame_period=_FRAME_MS, speed=4)
+    f0 = world.stonemask(signal, f0, times, rate)
+    envelope = _stretch(world.cheaptrick(signal, f0, times, rate), formants)
+    decibels = np.interp(np.linspace(0, rate / 2, _BINS), _APERIODICITY_HZ, _APERIODICITY_DB)
+    aperiodicity = np.where(f0[:, None] > 0, 10 ** (decibels / 20), 1.0)
     new_f0 = np.where(f0 > 0, np.maximum(f0 * pitch, _LOWEST_PITCH), 0)
-    made = _world.synthesize(new_f0, envelope, aperiodicity, rate, _FRAME_MS)
-    return np.asarray(made[: len(samples)], np.float32)
+    output = world.synthesize(new_f0, envelope, aperiodicity, rate, _FRAME_MS)
+    return np.asarray(output[: len(samples)], np.float32)
 
 
 def _stretch(spectra: NDArray[np.float64], factor: float) -> NDArray[np.float64]:

@@ -1,66 +1,74 @@
-"""The panel of attackers. Each turns enrolment and trial speech into vectors."""
+"""The attacks. In each, several attackers turn enrolment and trial speech into embeddings."""
 
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from anonkit.evaluation import NotRun, unit
-from anonkit_evaluators.privacy.backends import fit_projection, train_head
-from anonkit_evaluators.speakers.prosody import ProsodyModel
+from anonkit import Options, SpeakerEmbedder
+from anonkit.evaluation import Array, Clip, NotRun, Study, VoicePer, unit
+from anonkit_evaluators.judges import SpeakerJudge
+from anonkit_evaluators.privacy.backends import train_head
+from anonkit_evaluators.privacy.prosody import ProsodyEmbedder
+from anonkit_models.embedders.projection import fit_projection
 
-if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator, Sequence
-
-    from anonkit.evaluation import Array, Clip, Study, VoicePer
-    from anonkit_evaluators.privacy import PrivacyOptions
-    from anonkit_evaluators.speakers.model import SpeakerModel
+EmbedderTrainer: TypeAlias = Callable[[Study, Sequence[Clip]], SpeakerEmbedder[Any]]
+"""Trains or fine-tunes a whole network on anonymized clips. The result's `version` must identify
+its weights, since embeddings are cached under it."""
 
 
 @dataclass(frozen=True)
 class Attacker:
-    """`vectors` has a row for each enrolment clip, and then for each trial clip."""
+    """`embeddings` has a row for each enrolment clip, and then for each trial clip."""
 
     name: str
-    vectors: Array
+    embeddings: Array
 
 
 @dataclass(frozen=True)
 class Attack:
-    """All who attack with the same knowledge, or the reason why nobody could."""
+    """The attackers who have the same knowledge, or the reason why none could run."""
 
     kind: str
     attackers: Sequence[Attacker] = ()
     reason: str = ""
 
 
-class Learner:
-    """A speaker model with a back end and a head, both fitted to anonymized training speech."""
+class TrainedBackend:
+    """A projection and a head on a frozen embedder, both fitted to anonymized training speech."""
 
-    def __init__(self, study: Study, model: SpeakerModel, training: Sequence[Clip]) -> None:
+    def __init__(self, study: Study, model: SpeakerJudge, training: Sequence[Clip]) -> None:
         self._study, self._model = study, model
         features, speakers = model.features(study, training), [clip.speaker for clip in training]
         self._project = fit_projection(features, speakers)
         self._head = train_head(self._project(features), speakers, study.seed)
 
     def attackers(self, clips: Sequence[Clip]) -> list[Attacker]:
-        name, vectors = self._model.judge.name, self._model.features(self._study, clips)
-        vectors = _centred(self._project(vectors))
+        name = self._model.judge.name
+        projected = _centred(self._project(self._model.features(self._study, clips)))
         return [
-            Attacker(f"{name} + back end", vectors),
-            Attacker(f"{name} + head", _centred(self._head(vectors))),
+            Attacker(f"{name} + back end", projected),
+            Attacker(f"{name} + head", _centred(self._head(projected))),
         ]
 
 
-class Panel:
+class AttackSuite:
+    """Every attack on one system. What is trained is trained once, when it is first needed."""
+
     def __init__(
-        self, study: Study, models: Sequence[SpeakerModel], options: PrivacyOptions, device: str
+        self,
+        study: Study,
+        models: Sequence[SpeakerJudge],
+        trainers: Sequence[EmbedderTrainer],
+        one_voice: bool,
     ) -> None:
-        self._study, self._models, self._options, self._device = study, models, options, device
+        self._study, self._models, self._trainers = study, models, trainers
+        self._with_one_voice = one_voice
         self._clips = [*study.data.enrolment, *study.data.tests]
         self._can_train = (
             sum(n > 1 for n in Counter(c.speaker for c in study.data.training).values()) > 1
@@ -85,24 +93,23 @@ class Panel:
     def _ignorant(self) -> Iterator[Attacker]:
         data = self._study.data
         clips = [*data.enrolment, *self._study.anonymized(data.tests)]
-        return (self._pretrained(model, clips) for model in self._models)
+        return (self._attacker(model, clips) for model in self._models)
 
     def _untrained(self, clips: Sequence[Clip]) -> Iterator[Attacker]:
         for model in self._models:
-            yield (plain := self._pretrained(model, clips))
-            yield Attacker(f"{plain.name}, centred", _centred(unit(plain.vectors)))
+            yield (plain := self._attacker(model, clips))
+            yield Attacker(f"{plain.name}, centred", _centred(unit(plain.embeddings)))
 
     def _trained(self, clips: Sequence[Clip]) -> Iterator[Attacker]:
-        attackers = [attacker for each in self._learners for attacker in each.attackers(clips)]
+        attackers = [attacker for each in self._backends for attacker in each.attackers(clips)]
         yield from attackers
-        yield Attacker("fusion", np.hstack([unit(attacker.vectors) for attacker in attackers]))
-        if self._ecapa:
-            yield self._pretrained(self._ecapa, clips)
+        yield Attacker("fusion", np.hstack([unit(attacker.embeddings) for attacker in attackers]))
+        yield from (self._attacker(model, clips) for model in self._trained_models)
 
     def _one_voice(self) -> Iterator[Attacker]:
         if self._study.is_original:
             raise NotRun("applies only to anonymized speech")
-        if not self._options.one_voice:
+        if not self._with_one_voice:
             raise NotRun("switched off in the protocol")
         clips = self._anonymized("all")
         yield from self._untrained(clips)
@@ -110,14 +117,15 @@ class Panel:
             yield from self._trained(clips)
 
     def _prosody(self) -> Iterator[Attacker]:
-        learner = Learner(self._study, ProsodyModel(), self._training)
-        yield from learner.attackers(self._anonymized("utterance"))
+        model = SpeakerJudge(ProsodyEmbedder(Options()))
+        backend = TrainedBackend(self._study, model, self._training)
+        yield from backend.attackers(self._anonymized("utterance"))
 
     def _anonymized(self, voice_per: VoicePer) -> list[Clip]:
         return self._study.anonymized(self._clips, voice_per)
 
-    def _pretrained(self, model: SpeakerModel, clips: Sequence[Clip]) -> Attacker:
-        return Attacker(model.judge.name, model.embed(model.features(self._study, clips)))
+    def _attacker(self, model: SpeakerJudge, clips: Sequence[Clip]) -> Attacker:
+        return Attacker(model.judge.name, model.embeddings(self._study, clips))
 
     @cached_property
     def _training(self) -> list[Clip]:
@@ -126,18 +134,14 @@ class Panel:
         return self._study.anonymized(self._study.data.training)
 
     @cached_property
-    def _learners(self) -> list[Learner]:
-        return [Learner(self._study, model, self._training) for model in self._models]
+    def _backends(self) -> list[TrainedBackend]:
+        return [TrainedBackend(self._study, model, self._training) for model in self._models]
 
     @cached_property
-    def _ecapa(self) -> SpeakerModel | None:
-        if not self._options.train_ecapa:
-            return None
-        from anonkit_evaluators.speechbrain_models.training import train_ecapa
-
-        return train_ecapa(self._study, self._training, self._options.train_ecapa, self._device)
+    def _trained_models(self) -> list[SpeakerJudge]:
+        return [SpeakerJudge(train(self._study, self._training)) for train in self._trainers]
 
 
-def _centred(vectors: Array) -> Array:
+def _centred(embeddings: Array) -> Array:
     """Remove what all the attacked speech has in common, which needs no labels."""
-    return np.asarray(vectors - vectors.mean(0))
+    return np.asarray(embeddings - embeddings.mean(0))

@@ -1,8 +1,7 @@
-"""What an attacker learns from labelled speaker features: a linear back end and a trained head."""
+"""Training a small network on labelled speaker features."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,51 +10,12 @@ from torch import nn
 from torch.nn import functional
 
 from anonkit.evaluation import unit
+from anonkit_models.runtime import single_thread
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Sequence
 
     from anonkit.evaluation import Array
-
-
-@dataclass(frozen=True)
-class Projection:
-    """An affine map to a space where cosine similarity compares speakers."""
-
-    mean: Array
-    matrix: Array
-
-    def __call__(self, features: Array) -> Array:
-        """Project rows of features."""
-        return np.asarray((features - self.mean) @ self.matrix)
-
-
-def fit_projection(
-    features: Array, speakers: Sequence[str], size: int = 256, ridge: float = 0.3
-) -> Projection:
-    """Whiten the variation within speakers, then keep the `size` directions that vary most.
-
-    Unlike plain LDA, this keeps directions in which the few training speakers happen to agree.
-    `ridge` is the share of the mean within-speaker variance that is added in every direction.
-    """
-    mean, spread = features.mean(0), features.std(0)
-    spread = spread + 1e-3 * spread.mean() + 1e-9
-    standard = ((features - mean) / spread).astype(np.float64)
-    basis = np.eye(standard.shape[1])
-    if len(standard) < standard.shape[1]:
-        basis = np.linalg.qr(standard.T)[0]
-        standard = standard @ basis
-    labels = np.unique(speakers, return_inverse=True)[1]
-    centres = np.stack([standard[labels == label].mean(0) for label in range(labels.max() + 1)])
-    residuals = standard - centres[labels]
-    variances, directions = np.linalg.eigh(residuals.T @ residuals / len(residuals))
-    whiten = directions / np.sqrt(variances.clip(0) + ridge * variances.mean() + 1e-9)
-    white = (centres[labels] + 0.5 * residuals) @ whiten
-    spreads, axes = np.linalg.eigh(white.T @ white / len(white))
-    # Damped, so that a few directions, such as the one for sex, do not decide every cosine.
-    widest = (axes / (spreads + 1) ** 0.25)[:, ::-1][:, :size]
-    matrix = basis @ (whiten @ widest) / spread[:, None]
-    return Projection(mean.astype(np.float32), matrix.astype(np.float32))
 
 
 def margin_loss(
@@ -65,10 +25,11 @@ def margin_loss(
     cosines = functional.normalize(embeddings) @ functional.normalize(centres).T
     angles = cosines.clamp(-1 + 1e-6, 1 - 1e-6).acos()
     widened = (angles + 0.2).clamp(max=torch.pi).cos()
-    own = functional.one_hot(labels, len(centres)).bool()
-    return functional.cross_entropy(30 * torch.where(own, widened, cosines), labels)
+    is_target = functional.one_hot(labels, len(centres)).bool()
+    return functional.cross_entropy(30 * torch.where(is_target, widened, cosines), labels)
 
 
+@single_thread()
 def train_head(
     vectors: Array, speakers: Sequence[str], seed: int, epochs: int = 30
 ) -> Callable[[Array], Array]:

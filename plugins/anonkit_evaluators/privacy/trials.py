@@ -1,4 +1,4 @@
-"""Scoring a trial list with speaker vectors."""
+"""Scoring a trial list with speaker embeddings."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ class TrialList:
         self.speakers = sorted(sexes)
         number = {speaker: index for index, speaker in enumerate(self.speakers)}
         self.enrolled = np.array([number[clip.speaker] for clip in data.enrolment])
-        self.talkers = np.array([clip.speaker for clip in data.tests])
+        self.test_speakers = np.array([clip.speaker for clip in data.tests])
         self.claimed = np.array([number[trial.speaker] for trial in data.trials])
         self.test = np.array([position[trial.utterance] for trial in data.trials])
         self.is_target = np.array([trial.is_target for trial in data.trials])
@@ -32,8 +32,8 @@ class TrialList:
         self.groups = [str(sex) for sex in np.unique(self.sex)]
         # A nontarget trial involves two speakers, and counts as often as that pair was drawn.
         claimed = np.stack([counts[speaker] for speaker in self.speakers], 1)[:, self.claimed]
-        talker = np.stack([counts[speaker] for speaker in self.talkers], 1)[:, self.test]
-        self.weights = np.where(self.is_target, claimed, claimed * talker)
+        speaking = np.stack([counts[speaker] for speaker in self.test_speakers], 1)[:, self.test]
+        self.weights = np.where(self.is_target, claimed, claimed * speaking)
 
     def score(self, enrolment: Array, tests: Array) -> Array:
         """Cosine between each trial's utterance and the plain mean of the speaker's enrolment."""
@@ -63,17 +63,17 @@ class TrialList:
         """Each enrolled speaker's own hit rate at 1% false alarms."""
         rates = {}
         for number, speaker in enumerate(self.speakers):
-            own = self.claimed == number
-            if len(np.unique(self.is_target[own])) == 2:
-                rates[speaker] = float(Scores(scores[own], self.is_target[own]).hit_rate()[0])
+            rows = self.claimed == number
+            if len(np.unique(self.is_target[rows])) == 2:
+                rates[speaker] = float(Scores(scores[rows], self.is_target[rows]).hit_rate()[0])
         return rates
 
     def pooled(self, tests: Array, count: int, seed: int) -> Array:
         """Replace each test vector by its mean with `count` - 1 others of the same speaker."""
         rng = np.random.default_rng(seed)
         pooled = np.zeros_like(tests)
-        for talker in np.unique(self.talkers):
-            own = rng.permutation(np.flatnonzero(self.talkers == talker))
-            for shift in range(min(count, len(own))):
-                pooled[own] += unit(tests[np.roll(own, shift)])
+        for speaker in np.unique(self.test_speakers):
+            rows = rng.permutation(np.flatnonzero(self.test_speakers == speaker))
+            for shift in range(min(count, len(rows))):
+                pooled[rows] += unit(tests[np.roll(rows, shift)])
         return pooled

@@ -4,18 +4,20 @@ import copy
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
+import anonkit
 from anonkit import atomic_path
-from anonkit.evaluation import RATE, Array, Clip, Judge, Study
-from anonkit_evaluators.hub import digest
-from anonkit_evaluators.privacy import EcapaRecipe
+from anonkit.evaluation import RATE, Array, Clip, Study
 from anonkit_evaluators.privacy.backends import margin_loss
-from anonkit_evaluators.speakers.model import tidy
-from anonkit_evaluators.speechbrain_models.ecapa import EMBEDDING, Ecapa, EcapaModel
+from anonkit_evaluators.privacy.options import VOICEPRIVACY_ATTACKER, EcapaRecipe
+from anonkit_models.embedders.base import normalize_and_trim
+from anonkit_models.embedders.ecapa import CHECKPOINT
+from anonkit_models.speechbrain_models.ecapa import EMBEDDING, Ecapa
 
 FORMAT = 1
 _VALIDATION_SHARE = 0.1
@@ -30,28 +32,32 @@ def learning_rate(step: int, rising_steps: int) -> float:
 
 def train_ecapa(
     study: Study, clips: Sequence[Clip], recipe: EcapaRecipe, device: str
-) -> EcapaModel:
+) -> anonkit.SpeakerEmbedder[Any]:
     """Resume after the last whole epoch, and return the epoch with the lowest validation loss."""
     speech = [(clip.digest, clip.speaker) for clip in clips]
     checkpoint = study.workspace("ecapa", FORMAT, recipe, study.seed, speech) / "checkpoint.pt"
     with torch.random.fork_rng([]):
         torch.manual_seed(study.seed)
-        run = _Run(clips, recipe, study.seed, device)
+        run = _Training(clips, recipe, study.seed, device)
     if checkpoint.exists():
         run.restore(checkpoint)
     while len(run.losses) < recipe.epochs:
         run.epoch()
         run.save(checkpoint)
-    judge = Judge(name="ECAPA from scratch", version=digest([checkpoint]))
-    return EcapaModel(judge, run.best, device)
+    if not (weights := checkpoint.with_name(CHECKPOINT)).exists():
+        with atomic_path(weights) as partial:
+            torch.save(run.best, partial)
+    embedder = anonkit.load_model("embedder", "ecapa", device, source=str(weights.parent))
+    embedder.label = VOICEPRIVACY_ATTACKER
+    return embedder
 
 
-class _Run:
+class _Training:
     def __init__(self, clips: Sequence[Clip], recipe: EcapaRecipe, seed: int, device: str) -> None:
         self._clips, self._recipe, self._seed, self._device = clips, recipe, seed, device
         speakers, self._labels = np.unique([clip.speaker for clip in clips], return_inverse=True)
         order = np.random.default_rng(seed).permutation(len(clips))
-        self._held, training = np.split(order, [max(1, round(_VALIDATION_SHARE * len(clips)))])
+        self._held_out, training = np.split(order, [max(1, round(_VALIDATION_SHARE * len(clips)))])
         crops = [max(1, int(clips[index].seconds / recipe.crop_seconds)) for index in training]
         self._crops = np.repeat(training, crops)
         self._ecapa = Ecapa(recipe.channels)
@@ -76,11 +82,11 @@ class _Run:
             self._optimizer.step()
         self._model.eval()
         with torch.no_grad():
-            parts = np.array_split(self._held, -(-len(self._held) // size))
+            parts = np.array_split(self._held_out, -(-len(self._held_out) // size))
             total = sum(
                 self._loss(part, np.full(len(part), 0.5)).item() * len(part) for part in parts
             )
-        self.losses.append(total / len(self._held))
+        self.losses.append(total / len(self._held_out))
         if self.losses[-1] == min(self.losses):
             self.best = copy.deepcopy(self._ecapa.network.state_dict())
 
@@ -98,7 +104,7 @@ class _Run:
         length = round(self._recipe.crop_seconds * RATE)
 
         def crop(index: int, position: float) -> Array:
-            samples = tidy(self._clips[index].read())
+            samples = normalize_and_trim(self._clips[index].read())
             return np.resize(samples[int(position * max(0, len(samples) - length)) :], length)
 
         with ThreadPoolExecutor() as pool:

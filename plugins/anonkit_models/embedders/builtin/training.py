@@ -11,10 +11,10 @@ import torch
 
 from anonkit import AnonkitError, atomic_path, read_audio
 from anonkit.evaluation import RATE
-from anonkit_evaluators.privacy.backends import fit_projection
-from anonkit_evaluators.speakers.augment import change_room, change_speed
-from anonkit_evaluators.speakers.builtin import EncoderStatistics, Head
-from anonkit_evaluators.speakers.recipe import KIND, FittedRecipe, SpeakerRecipe
+from anonkit_models.embedders.builtin.augment import add_reverb_and_noise, change_speed
+from anonkit_models.embedders.builtin.network import EncoderStatistics, Head
+from anonkit_models.embedders.builtin.recipe import KIND, FittedRecipe, SpeakerRecipe
+from anonkit_models.embedders.projection import fit_projection
 from anonkit_neural.weights import save_weights
 
 if TYPE_CHECKING:
@@ -32,7 +32,7 @@ def train(recipe: SpeakerRecipe, corpus: Corpus, folder: Path, device: str) -> P
     if None in files or len(files) < 2:
         raise AnonkitError("a speaker model needs two or more speakers, and one for every file")
     model = EncoderStatistics(recipe, device)
-    settings = model.judge.version, recipe.model_dump_json(exclude={"size", "ridge"})
+    settings = model.version, recipe.model_dump_json(exclude={"size", "ridge"})
     rows, labels = [], []
     for speaker, paths in files.items():
         identity = repr([settings, speaker, [(path.name, path.stat().st_size) for path in paths]])
@@ -68,6 +68,6 @@ def _features(
             start = rng.integers(max(1, len(samples) - length))
             clip = samples[start : start + length]
             if rng.random() < recipe.room_share:
-                clip = change_room(clip, rng)
-            group.append(model.describe(clip))
+                clip = add_reverb_and_noise(clip, rng)
+            group.append(model.features(clip))
     return np.array([group[: min(map(len, groups))] for group in groups])

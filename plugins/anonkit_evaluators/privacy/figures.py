@@ -1,15 +1,16 @@
-"""From attackers' vectors to figures: the lowest EER of each attack, and of them all."""
+"""From attackers' embeddings to figures: the lowest EER of each attack, and of them all."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
 from anonkit.evaluation import Evaluation, Figure, Gap, Measure, Series
-from anonkit_evaluators.privacy import LOWEST_EER
 from anonkit_evaluators.privacy.metrics import Scores
+from anonkit_evaluators.privacy.options import LOWEST_EER, VOICEPRIVACY_ATTACKER
 from anonkit_evaluators.privacy.trials import TrialList
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from anonkit.evaluation import Array, Study
     from anonkit_evaluators.privacy.attacks import Attack
 
-_POOLED = (1, 2, 3, 5, 10)
+_POOLED = (2, 3, 5, 10)
 _LEAST_LINKABILITY_TARGETS = 100
 """Ten histogram bins. With fewer, the integral misses so much that perfect linking scores low."""
 
@@ -40,20 +41,20 @@ class _Result:
 def summarize(study: Study, attacks: Sequence[Attack]) -> Evaluation:
     data = study.data
     trials = TrialList(data, study.resample([*data.enrolment, *data.tests]))
-    results = [result for attack in attacks for result in _score(trials, attack)]
-    # Reversed, so that an informed attacker is named when the ignorant one does no better.
-    best = min(reversed(results), key=lambda result: result.eer[0])
+    by_kind = {attack.kind: list(_score(trials, attack)) for attack in attacks}
+    # Reversed, so that an informed attack is named when the ignorant one does no better.
+    best = _strongest([result for attack in attacks[::-1] for result in by_kind[attack.kind]])
     figures = [Figure.of(LOWEST_EER, best.eer, f"{best.kind}: {best.name}")]
     gaps = []
     for attack in attacks:
         measure = _eer(attack.kind, attack.kind, "EER % by attack")
-        if own := [result for result in results if result.kind == attack.kind]:
-            figures += _attack_figures(measure, own)
+        if results := by_kind[attack.kind]:
+            figures += _attack_figures(measure, results)
         else:
             gaps.append(Gap(measure=measure, reason=attack.reason))
-    for finding in _exposure(trials, best):
-        gaps.append(finding) if isinstance(finding, Gap) else figures.append(finding)
-    pooled = _pooled(trials, results, study.seed)
+    for result in _exposure(trials, best):
+        gaps.append(result) if isinstance(result, Gap) else figures.append(result)
+    pooled = _pooled(trials, [*chain(*by_kind.values())], best, study.seed)
     seconds = float(np.mean([clip.seconds for clip in data.tests]))
     curve = Series(
         title="EER against the amount of trial speech",
@@ -71,20 +72,33 @@ def summarize(study: Study, attacks: Sequence[Attack]) -> Evaluation:
     )
 
 
+def _strongest(results: Sequence[_Result]) -> _Result:
+    """The attacker with the lowest EER, by one rule for the headline and for each attack.
+
+    With few speakers, attackers often tie. The one with the widest interval then stands for them.
+    """
+
+    def rank(result: _Result) -> tuple[float, float]:
+        low, high = np.percentile(result.eer[1:] if len(result.eer) > 1 else 0, [2.5, 97.5])
+        return round(float(result.eer[0]), 9), round(float(low - high), 9)
+
+    return min(results, key=rank)
+
+
 def _eer(key: str, label: str, table: str) -> Measure:
     return Measure(key=f"eer.{key}", label=label, better="higher", table=table)
 
 
 def _score(trials: TrialList, attack: Attack) -> Iterator[_Result]:
     for attacker in attack.attackers:
-        enrolment, tests = np.split(attacker.vectors, [len(trials.enrolled)])
+        enrolment, tests = np.split(attacker.embeddings, [len(trials.enrolled)])
         scores = trials.score(enrolment, tests)
         by_sex = trials.by_sex(scores, Scores.eer)
         yield _Result(attack.kind, attacker.name, enrolment, tests, scores, by_sex)
 
 
 def _attack_figures(measure: Measure, results: Sequence[_Result]) -> Iterator[Figure]:
-    best = min(results, key=lambda result: result.eer[0])
+    best = _strongest(results)
     kind = best.kind
     yield Figure.of(measure, best.eer, best.name)
     for sex, draws in best.by_sex.items():
@@ -92,6 +106,10 @@ def _attack_figures(measure: Measure, results: Sequence[_Result]) -> Iterator[Fi
     for result in results:
         each = _eer(f"{kind}.by.{result.name}", result.name, f"EER % of each {kind} attacker")
         yield Figure.of(each, result.eer)
+        if (kind, result.name) == ("semi-informed", VOICEPRIVACY_ATTACKER):
+            for sex, draws in result.by_sex.items():
+                ranked = _eer(f"voiceprivacy.{sex}", f"VoicePrivacy, {sex}", "EER % by sex")
+                yield Figure.of(ranked, draws, result.name)
 
 
 def _exposure(trials: TrialList, best: _Result) -> Iterator[Figure | Gap]:
@@ -112,16 +130,18 @@ def _exposure(trials: TrialList, best: _Result) -> Iterator[Figure | Gap]:
         yield Figure.of(linkability, trials.average(best.scores, Scores.linkability))
 
 
-def _pooled(trials: TrialList, results: Sequence[_Result], seed: int) -> dict[int, Figure]:
+def _pooled(
+    trials: TrialList, results: Sequence[_Result], best: _Result, seed: int
+) -> dict[int, Figure]:
     """The lowest EER when each trial holds several utterances of its speaker."""
-    available = np.median(np.unique(trials.talkers, return_counts=True)[1])
-    figures = {}
-    for count in (count for count in _POOLED if count == 1 or count < available):
+    available = np.median(np.unique(trials.test_speakers, return_counts=True)[1])
+    draws = {1: best.eer}
+    for count in (count for count in _POOLED if count < available):
         scores = [trials.score(r.enrolment, trials.pooled(r.tests, count, seed)) for r in results]
         lowest = min(scores, key=lambda s: trials.average(s, Scores.eer, resampled=False)[0])
-        measure = _eer(f"pooled.{count}", str(count), "Lowest EER % by utterances in a trial")
-        figures[count] = Figure.of(measure, trials.average(lowest, Scores.eer))
-    return figures
+        draws[count] = trials.average(lowest, Scores.eer)
+    table = "Lowest EER % by utterances in a trial"
+    return {n: Figure.of(_eer(f"pooled.{n}", str(n), table), eer) for n, eer in draws.items()}
 
 
 def _distributions(trials: TrialList, best: _Result) -> Iterator[Series]:

@@ -1,0 +1,1 @@
+"""The built-in speaker embedder, whose weights ship with anonkit, and its trainer."""
