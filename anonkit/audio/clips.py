@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from anonkit.interfaces import Samples
+from anonkit.audio.types import Samples
 
 _OVERLAP = 0.02
 """Seconds that neighbouring clips share, for a cross-fade."""
 
 
 def split(blocks: Iterable[Samples], rate: int, longest: float) -> Iterator[Samples]:
-    """Yield overlapping clips of at most `longest` seconds. No cut leaves a mere scrap."""
+    """Yield overlapping clips of at most `longest` seconds. No cut leaves a tiny clip."""
     return (clip for _, clip in split_at(blocks, rate, longest, ()))
 
 
@@ -23,26 +23,26 @@ def split_at(
     Each clip comes with the number of changes before it.
     """
     overlap = round(_OVERLAP * rate)
-    most = longest * rate
+    max_length = longest * rate
     stops = [round(change * rate) - overlap // 2 for change in changes]
-    waiting: list[Samples] = []
+    pending: list[Samples] = []
     length = start = passed = 0
     for block in blocks:
-        waiting.append(block)
+        pending.append(block)
         length += len(block)
         while True:
-            due = passed < len(stops) and stops[passed] - start + overlap < min(length, most)
-            if not due and length <= most:
+            due = passed < len(stops) and stops[passed] - start + overlap < min(length, max_length)
+            if not due and length <= max_length:
                 break
-            samples = np.concatenate(waiting)
+            samples = np.concatenate(pending)
             if due:
                 cut = stops[passed] - start
             else:
-                cut = _quietest(samples, int(most * 0.5), int(most * 0.9), overlap)
+                cut = _quietest(samples, int(max_length * 0.5), int(max_length * 0.9), overlap)
             yield passed, samples[: cut + overlap]
-            waiting, length, start = [samples[cut:]], length - cut, start + cut
+            pending, length, start = [samples[cut:]], length - cut, start + cut
             passed += due
-    yield passed, np.concatenate(waiting)
+    yield passed, np.concatenate(pending)
 
 
 def _quietest(samples: Samples, start: int, stop: int, frame: int) -> int:

@@ -1,4 +1,4 @@
-"""From blocks of samples to a file that holds nothing else, unless a picture is asked for."""
+"""Encoding blocks of samples to a file with no tags or other streams, except video if asked."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,9 +8,9 @@ import av
 import numpy as np
 
 from anonkit.audio.formats import format_for
-from anonkit.audio.picture import copy_picture
+from anonkit.audio.types import Samples
+from anonkit.audio.video import copy_video
 from anonkit.errors import AnonkitError
-from anonkit.interfaces import Samples
 from anonkit.utils.files import unseen_path
 
 _BITS_PER_CHANNEL = 64000
@@ -21,12 +21,12 @@ def write_audio(
 ) -> None:
     """Write blocks shaped (time,) or (time, channel). The file appears only once it is whole.
 
-    If `path` names a video, it gets the picture of `video`.
+    If `path` names a video, it gets the video stream of `video`.
     """
     kind = format_for(path)
-    if channels > kind.most_channels:
+    if channels > kind.max_channels:
         raise AnonkitError(
-            f"{path}: can hold {kind.most_channels} channels, not {channels}; write a .wav"
+            f"{path}: can hold {kind.max_channels} channels, not {channels}; write a .wav"
         )
     layout = f"{channels}c" if channels <= 8 else f"{channels} channels"
     options = _muxer_options(kind.container, rate)
@@ -36,7 +36,7 @@ def write_audio(
             av.open(
                 f"file:{partial.absolute()}", "w", kind.container, container_options=options
             ) as container,
-            copy_picture(video if kind.holds_picture else None, container) as copy_until,
+            copy_video(video if kind.holds_video else None, container) as copy_until,
         ):
             stream = container.add_stream(kind.codec, rate, layout=layout)
             assert isinstance(stream, av.AudioStream)

@@ -12,9 +12,9 @@ from anonkit.errors import AnonkitError
 class Format:
     container: str
     codec: str
-    # Lossy codecs take further channels for surround sound, and would muffle one as its bass.
-    most_channels: int = 2
-    holds_picture: bool = False
+    # Lossy codecs take further channels for surround sound, and would low-pass one as the LFE.
+    max_channels: int = 2
+    holds_video: bool = False
 
     def rate_for(self, rate: int) -> int:
         """Return `rate` or, if the codec lacks it, the next higher one or its highest."""
@@ -23,16 +23,16 @@ class Format:
 
 
 FORMATS = {
-    "wav": Format("wav", "pcm_s16le", most_channels=64),
-    "flac": Format("flac", "flac", most_channels=8),
+    "wav": Format("wav", "pcm_s16le", max_channels=64),
+    "flac": Format("flac", "flac", max_channels=8),
     "mp3": Format("mp3", "libmp3lame"),
     "m4a": Format("ipod", "aac"),
     "ogg": Format("ogg", "libopus"),
     "opus": Format("opus", "libopus"),
-    "mp4": Format("mp4", "aac", holds_picture=True),
-    "mov": Format("mov", "aac", holds_picture=True),
-    "mkv": Format("matroska", "flac", most_channels=8, holds_picture=True),
-    "webm": Format("webm", "libopus", holds_picture=True),
+    "mp4": Format("mp4", "aac", holds_video=True),
+    "mov": Format("mov", "aac", holds_video=True),
+    "mkv": Format("matroska", "flac", max_channels=8, holds_video=True),
+    "webm": Format("webm", "libopus", holds_video=True),
 }
 
 

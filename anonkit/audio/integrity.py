@@ -1,92 +1,79 @@
-"""Noticing that a file was cut short or lost a piece, which FFmpeg passes over in silence."""
+"""Saying what a file has lost, which FFmpeg passes over without a word."""
 
 import os
-from collections.abc import Callable
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 from uuid import UUID
 
 import av
 
-from anonkit.errors import AnonkitError
+from anonkit.audio.container import format_name
+from anonkit.audio.headers import UNKNOWN_SIZES, check_data_size
 
 _CODEC_PADDING = 0.2
 """Seconds by which a lossy codec's stated length may exceed its audio."""
 
-_UNKNOWN_RIFF_SIZE = range(0x7FFF0000, 0x80010000), range(0xFFFF0000, 2**32)
-"""What programs that write to a pipe put in place of the size."""
-
 _LONGEST_OGG_PAGE = 65307
+_REVERSED_BITS = bytes(int(f"{byte:08b}"[::-1], 2) for byte in range(256))
 _ASF_PROPERTIES = UUID("8cabdca1-a947-11cf-8ee4-00c00c205365").bytes_le
 _MATROSKA_SEGMENT, _MATROSKA_CLUSTER = 0x18538067, 0x1F43B675
 
 
-def kind_of(container: av.container.InputContainer) -> str:
-    return container.format.name.split(",")[0]
+@dataclass
+class Losses:
+    """What decoding met: spans in seconds that became silence, and errors up to the end."""
+
+    bad_frames: list[tuple[float, float]] = field(default_factory=list)
+    gaps: list[tuple[float, float]] = field(default_factory=list)
+    unreadable_end: bool = False
 
 
-def check_complete(path: Path, container: av.container.InputContainer, seconds: float) -> None:
-    """Raise if the file says that it holds more than the `seconds` that were decoded."""
-    kind = kind_of(container)
-    if is_broken := _STRUCTURE_CHECKS.get(kind):
-        with path.open("rb") as file:
-            if is_broken(file, path.stat().st_size):
-                fault = "truncated; it breaks off after"
-                if kind == "matroska":
-                    fault = "truncated or damaged; what can be read ends after"
-                raise AnonkitError(f"{path}: {fault} {seconds:.1f} s")
-    stated = _stated_seconds(kind, container)
-    if seconds < stated - (0.001 if kind in ("flac", "aiff") else _CODEC_PADDING):
-        raise AnonkitError(
-            f"{path}: truncated or damaged; only {seconds:.2f} s of {stated:.2f} s can be read"
-        )
+def describe_losses(
+    path: Path, stream: av.AudioStream, seconds: float, losses: Losses
+) -> Iterator[str]:
+    """Yield a line for each kind of loss in a stream that decoded to `seconds` of audio."""
+    if losses.bad_frames:
+        yield f"damaged; silence replaces {_describe_spans(losses.bad_frames)}"
+    if losses.gaps:
+        yield f"pauses or lacks audio; silence fills {_describe_spans(losses.gaps)}"
+    header, kind = check_data_size(path), format_name(stream.container)
+    stated = _stated_seconds(kind, stream) or seconds * header.stated_ratio
+    tolerance = 0.001 if kind == "flac" or stream.cctx.name.startswith("pcm") else _CODEC_PADDING
+    if header.patch:
+        yield f"its header states too short a length; all {seconds:.1f} s in the file were read"
+    elif seconds < stated - tolerance:
+        yield f"truncated or damaged; only {seconds:.2f} s of {stated:.2f} s could be read"
+    elif losses.unreadable_end or _is_broken(path, kind):
+        yield f"truncated or damaged; what could be read ends at {seconds:.1f} s"
 
 
-def _stated_seconds(kind: str, container: av.container.InputContainer) -> float:
+def _describe_spans(spans: Sequence[tuple[float, float]]) -> str:
+    starts = [start for i, (start, _) in enumerate(spans) if not i or start > spans[i - 1][1]]
+    places = ", ".join(f"{start:.2f} s" for start in starts[:5])
+    more = f" and {len(starts) - 5} more places" if len(starts) > 5 else ""
+    return f"{sum(end - start for start, end in spans):.2f} s, at {places}{more}"
+
+
+def _stated_seconds(kind: str, stream: av.AudioStream) -> float:
     """Return the length in the header, or 0 where FFmpeg's figure is a guess."""
-    stream = container.streams.audio[0]
-    if kind == "nistsphere":
-        return (container.duration or 0) / av.time_base
     # An MP3 states its length only in the header that also gives the encoder's delay.
-    if kind in ("aiff", "au", "avi", "flac", "mov", "ogg") or (kind == "mp3" and stream.start_time):
-        return float((stream.duration or 0) * (stream.time_base or 0))
+    exact = ("ape", "au", "avi", "flac", "mov", "mxf", "nistsphere", "tta", "wv")
+    if kind in exact or (kind == "mp3" and stream.start_time):
+        return float((stream.duration or 0) * stream.time_base)
     return 0.0
 
 
-def _overruns(end: int, stated: int, size: int) -> bool:
-    return end > size and not any(stated in unknown for unknown in _UNKNOWN_RIFF_SIZE)
-
-
-def _wav_is_cut(file: BinaryIO, size: int) -> bool:
-    head = file.read(36)
-    if head[:4] == b"RF64":
-        return int.from_bytes(head[20:28], "little") + 8 > size
-    file.seek(12)
-    while head[:4] == b"RIFF" and len(header := file.read(8)) == 8:
-        stated = int.from_bytes(header[4:], "little")
-        if header[:4] == b"data":
-            return _overruns(file.tell() + stated, stated, size)
-        file.seek(stated + stated % 2, os.SEEK_CUR)
-    return False
+def _is_broken(path: Path, kind: str) -> bool:
+    with path.open("rb") as file:
+        return kind in _STRUCTURE_CHECKS and _STRUCTURE_CHECKS[kind](file, path.stat().st_size)
 
 
 def _avi_is_cut(file: BinaryIO, size: int) -> bool:
     stated = int.from_bytes(file.read(8)[4:], "little")
-    return _overruns(8 + stated, stated, size)
-
-
-def _w64_is_cut(file: BinaryIO, size: int) -> bool:
-    return int.from_bytes(file.read(24)[16:], "little", signed=True) > size
-
-
-def _caf_is_cut(file: BinaryIO, size: int) -> bool:
-    file.seek(8)
-    while len(header := file.read(12)) == 12:
-        stated = int.from_bytes(header[4:], signed=True)
-        if header[:4] == b"data" or stated < 0:
-            return file.tell() + stated > size
-        file.seek(stated, os.SEEK_CUR)
-    return False
+    return 8 + stated > size and not any(stated in sizes for sizes in UNKNOWN_SIZES)
 
 
 def _asf_is_cut(file: BinaryIO, size: int) -> bool:
@@ -94,11 +81,17 @@ def _asf_is_cut(file: BinaryIO, size: int) -> bool:
     return int.from_bytes(properties[24:32], "little") > size
 
 
-def _ogg_is_cut(file: BinaryIO, size: int) -> bool:
-    """Tell whether the last page is incomplete. Many recorders never mark the end of a stream."""
-    file.seek(max(0, size - _LONGEST_OGG_PAGE))
-    page = b"OggS\0" + file.read().rpartition(b"OggS\0")[2]
-    return len(page) < 27 or len(page) < 27 + page[26] + sum(page[27 : 27 + page[26]])
+def _ogg_is_broken(file: BinaryIO, size: int) -> bool:
+    """Check each page's CRC. FFmpeg skips a bad page, and many recorders never mark the last."""
+    while (header := file.read(27)).startswith(b"OggS"):
+        lengths = file.read(header[-1])
+        page = header[:22] + bytes(4) + header[26:] + lengths + file.read(sum(lengths))
+        # Ogg's CRC is zlib's with the bits reversed, and without the inversions.
+        crc = zlib.crc32(page.translate(_REVERSED_BITS), 0xFFFFFFFF) ^ 0xFFFFFFFF
+        if crc.to_bytes(4).translate(_REVERSED_BITS) != header[22:26]:
+            return True
+    is_padding = not any(header) and size - file.tell() < _LONGEST_OGG_PAGE
+    return not (is_padding or header.startswith((b"ID3", b"TAG")))
 
 
 def _matroska_is_broken(file: BinaryIO, size: int) -> bool:
@@ -115,6 +108,8 @@ def _matroska_is_broken(file: BinaryIO, size: int) -> bool:
         if name == _MATROSKA_SEGMENT and known:
             end = file.tell() + stated
         elif name not in (_MATROSKA_SEGMENT, _MATROSKA_CLUSTER):
+            if not known:
+                return True
             file.seek(stated, os.SEEK_CUR)
     return False
 
@@ -130,9 +125,6 @@ def _ebml_number(file: BinaryIO) -> tuple[int, int]:
 _STRUCTURE_CHECKS: dict[str, Callable[[BinaryIO, int], bool]] = {
     "asf": _asf_is_cut,
     "avi": _avi_is_cut,
-    "caf": _caf_is_cut,
     "matroska": _matroska_is_broken,
-    "ogg": _ogg_is_cut,
-    "w64": _w64_is_cut,
-    "wav": _wav_is_cut,
+    "ogg": _ogg_is_broken,
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import soxr
 
-from anonkit.interfaces import Samples
+from anonkit.audio.types import Samples
 
 
 def resample(blocks: Iterable[Samples], old: int, new: int, length: int) -> Iterator[Samples]:

@@ -1,10 +1,10 @@
-"""Muting a stream of blocks, and setting several side by side."""
+"""Muting a stream of blocks, and stacking several as channels."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from anonkit.interfaces import Samples
+from anonkit.audio.types import Samples
 
 _FADE = 0.005
 
@@ -29,13 +29,13 @@ def mute(
 
 def side_by_side(channels: Sequence[Iterator[Samples]]) -> Iterator[Samples]:
     """Yield blocks shaped (time, channel) from equally long streams, however each is cut."""
-    waiting = [np.zeros(0, np.float32)] * len(channels)
+    pending = [np.zeros(0, np.float32)] * len(channels)
     while True:
-        waiting = [
+        pending = [
             rest if len(rest) else next(channel, rest)
-            for rest, channel in zip(waiting, channels, strict=True)
+            for rest, channel in zip(pending, channels, strict=True)
         ]
-        if not (length := min(map(len, waiting))):
+        if not (length := min(map(len, pending))):
             return
-        yield np.stack([block[:length] for block in waiting], axis=1)
-        waiting = [block[length:] for block in waiting]
+        yield np.stack([block[:length] for block in pending], axis=1)
+        pending = [block[length:] for block in pending]

@@ -1,56 +1,67 @@
 """Keeping audio where its timestamps put it, as a player does.
 
-In a video the audio may start late, drop out or run on a clock of its own. Laid end to end, its
-frames would drift away from the picture, and from the times that a viewer notes down.
+Audio may start late, pause or run on a clock of its own. Simply concatenated, its frames would
+drift away from the video, and from the times that a listener notes down.
 """
 
+import math
 from collections import deque
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 
 import av
 import numpy as np
+from av.container import InputContainer
+
+from anonkit.audio.container import format_name, video_stream
 
 _TOLERANCE = 0.01
-_LONGEST_OVERLAP = 0.1
+_MAX_OVERLAP = 0.1
 """Seconds. Timestamps that go back further have started again, and no audio is dropped for them."""
 
-_STEADY = 25
-"""Frames that must all be late, or all early. Recorders' timestamps jitter."""
+_MAX_JITTER = 0.1
+_JITTER_WINDOW = 25
+"""Frames that must all be late, or all early, before their timestamps are believed."""
+
+_LATE_START = 0.2, 60.0
+"""Seconds. Less is a codec's delay, and more is the clock of a broadcast that was joined late."""
 
 
-def picture_of(container: av.container.InputContainer) -> av.VideoStream | None:
-    """Return the first track of moving pictures. Cover art is none."""
-    art = av.stream.Disposition.attached_pic
-    return next((s for s in container.streams.video if not s.disposition & art), None)
+def origin(container: InputContainer, stream: av.stream.Stream) -> Fraction | None:
+    """Return the timestamp, in seconds, that a player shows as 0:00. None is the first frame."""
+    if video := video_stream(container):
+        starts = map(_start, (video, *container.streams.audio))
+        return min((start for start in starts if start is not None), default=Fraction(0))
+    counts_from_zero = format_name(container) in ("matroska", "mov", "ogg")
+    late = _LATE_START[0] < (_start(stream) or 0) <= _LATE_START[1]
+    return Fraction(0) if counts_from_zero and late else None
 
 
-def origin(container: av.container.InputContainer) -> Fraction | None:
-    """Return the timestamp, in seconds, of a video's first moment. Audio alone has none."""
-    if not (picture := picture_of(container)):
-        return None
-    starts = [
-        track.start_time * track.time_base
-        for track in (container.streams.audio[0], picture)
-        if track.start_time is not None and track.time_base
-    ]
-    return Fraction(min(starts, default=0))
+def max_gap(container: InputContainer) -> float:
+    """Return the seconds beyond which a jump in the timestamps is a new clock, and no pause."""
+    if format_name(container) in ("mpeg", "mpegts"):
+        return 10.0
+    stated = container.duration_estimation_method != "bitrate" and container.duration
+    return max(10.0, stated / av.time_base) if stated else math.inf
 
 
-def corrections(
-    frames: Iterable[av.AudioFrame], start: Fraction | None
+def align(
+    frames: Iterable[av.AudioFrame], start: Fraction | None, longest_gap: float
 ) -> Iterator[tuple[av.AudioFrame, float]]:
-    """Yield each frame with the seconds of silence due before it or, if negative, to drop."""
+    """Yield each frame, trimmed if it is early, with the seconds of silence due before it."""
     corrected = 0.0
     for frame, least, most in _lateness(frames, start):
         change = min(max(least, corrected), most) - corrected
         if abs(change) <= _TOLERANCE:
             change = 0.0
-        elif change < -_LONGEST_OVERLAP:
+        elif not -_MAX_OVERLAP <= change <= longest_gap:
             corrected, change = corrected + change, 0.0
         change = max(change, -frame.samples / frame.rate)
         corrected += change
-        yield frame, change
+        if change >= 0:
+            yield frame, change
+        elif rest := _trim(frame, -change):
+            yield rest, 0.0
 
 
 def silence(seconds: float, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
@@ -63,14 +74,19 @@ def silence(seconds: float, like: av.AudioFrame) -> Iterator[av.AudioFrame]:
         yield frame
 
 
-def shortened(frame: av.AudioFrame, seconds: float) -> Iterator[av.AudioFrame]:
-    """Yield what is left of a frame without its first `seconds`."""
+def _start(stream: av.stream.Stream) -> Fraction | None:
+    return None if stream.start_time is None else stream.start_time * stream.time_base
+
+
+def _trim(frame: av.AudioFrame, seconds: float) -> av.AudioFrame | None:
+    """Return what is left of a frame without its first `seconds`."""
     (packed,) = av.AudioResampler("flt", frame.layout, frame.rate).resample(frame)
     rest = packed.to_ndarray()[:, round(seconds * frame.rate) * frame.layout.nb_channels :]
-    if rest.size:
-        packed = av.AudioFrame.from_ndarray(rest, "flt", frame.layout)
-        packed.rate = frame.rate
-        yield packed
+    if not rest.size:
+        return None
+    packed = av.AudioFrame.from_ndarray(rest, "flt", frame.layout)
+    packed.rate = frame.rate
+    return packed
 
 
 def _lateness(
@@ -79,15 +95,22 @@ def _lateness(
     """Yield each frame with the least and the most by which it and the next ones are late."""
     waiting: deque[av.AudioFrame] = deque()
     late: deque[float] = deque()
-    due, last = None if start is None else float(start), 0.0
+    zero = None if start is None else float(start)
+    elapsed = last = 0.0
     for frame in frames:
-        due = (frame.time or 0.0) if due is None else due
-        last = last if frame.time is None else frame.time - due
-        due += frame.samples / frame.rate
+        if (time := frame.time) is not None:
+            zero = time - elapsed if zero is None else zero
+            last = time - zero - elapsed
+        elapsed += frame.samples / frame.rate
         waiting.append(frame)
         late.append(last)
-        if len(waiting) == _STEADY:
+        if len(waiting) == _JITTER_WINDOW:
             yield waiting.popleft(), min(late), max(late)
             late.popleft()
+    # Too few frames remain to tell a small gap from jitter.
+    least, most = min(late, default=0.0), max(late, default=0.0)
     for frame in waiting:
-        yield frame, min(late), max(late)
+        if min(late) > least + _MAX_JITTER:
+            least = min(late)
+        yield frame, least, most
+        late.popleft()

@@ -4,23 +4,43 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from anonkit.audio.container import has_audio
 from anonkit.corpus.model import Corpus, Utterance
 from anonkit.errors import AnonkitError
 
 AUDIO_SUFFIXES = frozenset(
-    """.3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .bwf .caf .dss .flac .flv .m4a .m4b .m4v
-    .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .oga .ogg .ogv .opus .sph .spx .w64 .wav .wave
-    .webm .wma .wmv .wv""".split()  # noqa: SIM905
+    """.3gp .aac .ac3 .aif .aifc .aiff .amr .ape .au .avi .bwf .caf .dss .flac .flv .gsm .m2ts .m4a
+    .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mts .mxf .oga .ogg .ogv .opus .qta .sph .spx
+    .w64 .wav .wave .webm .wma .wmv .wv""".split()  # noqa: SIM905
 )
 
 
-def read_folder(folder: Path) -> Corpus:
-    """Find recordings at any depth, by suffix. An id is a relative path without the suffix."""
+def scan_folder(folder: Path) -> tuple[list[Path], list[Path]]:
+    """Return the audio files at any depth, and the other files, which are skipped.
+
+    A file with a usual suffix counts as audio unopened, so that a broken one fails by name later.
+    """
+    audio: list[Path] = []
+    skipped: list[Path] = []
     try:
-        names = [path.relative_to(folder) for path in _walk(folder, frozenset())]
+        for path in _walk(folder, frozenset()):
+            usual = path.suffix.lower() in AUDIO_SUFFIXES
+            if not path.name.startswith("."):
+                (audio if usual or has_audio(path) else skipped).append(path)
+            elif usual and not path.name.startswith("._"):  # macOS keeps attributes in `._a.wav`.
+                skipped.append(path)
     except OSError as error:
         raise AnonkitError(f"{error.filename}: {error.strerror}") from None
-    if not names:
+    return audio, skipped
+
+
+def read_folder(folder: Path) -> Corpus:
+    return corpus_from_files(folder, scan_folder(folder)[0])
+
+
+def corpus_from_files(folder: Path, files: Sequence[Path]) -> Corpus:
+    """An id is the path below `folder` without its suffix, and a speaker is a first subfolder."""
+    if not (names := [path.relative_to(folder) for path in files]):
         raise AnonkitError(f"{folder}: holds no audio files")
     return Corpus(
         tuple(
@@ -41,13 +61,11 @@ def distinct_stems(names: Sequence[Path]) -> list[str]:
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Follow links, but not in circles. Hidden files, such as macOS's `._a.wav`, are left out."""
+    """Follow links, but not in circles. Hidden folders are left out."""
     if (real := folder.resolve()) in above:
         return
     for path in sorted(folder.iterdir()):
-        if path.name.startswith("."):
-            continue
-        if path.is_dir():
-            yield from _walk(path, above | {real})
-        elif path.suffix.lower() in AUDIO_SUFFIXES:
+        if not path.is_dir():
             yield path
+        elif not path.name.startswith("."):
+            yield from _walk(path, above | {real})

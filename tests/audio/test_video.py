@@ -93,14 +93,16 @@ def lags(path):
 )
 def test_the_picture_is_copied_in_sync_and_nothing_else(film, hiss, source, target, codecs):
     source = film(source, *codecs)
-    made = anonkit.run(source, source.with_name(target), hiss).output
-    np.testing.assert_allclose(lags(made), [0, 0], atol=0.012)
-    for (_, old, turned), (_, new, still_turned) in zip(images(source), images(made), strict=True):
+    output = anonkit.run(source, source.with_name(target), hiss).output
+    np.testing.assert_allclose(lags(output), [0, 0], atol=0.012)
+    for (_, old, turned), (_, new, still_turned) in zip(
+        images(source), images(output), strict=True
+    ):
         np.testing.assert_array_equal(old, new)
         assert turned == still_turned
-    with av.open(made) as container:
+    with av.open(output) as container:
         assert [stream.type for stream in container.streams] == ["video", "audio"]
-    assert not any(trace in made.read_bytes() for trace in (b"Jane", b"48.85", b"loci"))
+    assert not any(trace in output.read_bytes() for trace in (b"Jane", b"48.85", b"loci"))
 
 
 @pytest.mark.parametrize(
@@ -117,8 +119,8 @@ def test_the_picture_is_copied_in_sync_and_nothing_else(film, hiss, source, targ
 @pytest.mark.parametrize("name", ["a.mp4", "a.mkv"])
 def test_audio_stays_where_a_player_puts_it(film, hiss, name, oddity):
     source = film(name, **oddity)
-    made = anonkit.run(source, source.with_stem("b"), hiss).output
-    np.testing.assert_allclose(lags(made), [0, 0], atol=0.02)
+    output = anonkit.run(source, source.with_stem("b"), hiss).output
+    np.testing.assert_allclose(lags(output), [0, 0], atol=0.02)
 
 
 def test_jittery_timestamps_cost_no_audio(film):
@@ -148,11 +150,32 @@ def test_cover_art_is_no_picture(hiss, speech, tmp_path):
         assert not container.streams.video
 
 
-def test_a_cut_video_and_a_picture_that_does_not_fit_are_refused(film, hiss, tmp_path):
+def test_a_picture_that_does_not_fit_is_refused(film, hiss, tmp_path):
     source = film("a.mkv")
     with pytest.raises(AnonkitError, match=r"picture cannot be copied.*try \.mkv"):
         anonkit.run(source, tmp_path / "b.webm", hiss)
-    source.write_bytes(source.read_bytes()[: source.stat().st_size * 2 // 3])
-    with pytest.raises(AnonkitError, match="truncated"):
-        anonkit.run(source, tmp_path / "b.mkv", hiss)
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.ts"])
+def test_a_truncated_video_is_copied_as_far_as_it_goes(film, hiss, tmp_path, name):
+    source = film(name)
+    source.write_bytes(source.read_bytes()[: source.stat().st_size * 2 // 3])
+    output = anonkit.run(source, tmp_path / "b.mkv", hiss).output
+    np.testing.assert_allclose(lags(output)[0], 0, atol=0.012)
+
+
+def test_a_camera_s_mxf_is_read(tmp_path, speech):
+    with av.open(tmp_path / "a.mxf", "w") as container:
+        video = container.add_stream("mpeg2video", 25, width=64, height=64)
+        track = container.add_stream("pcm_s24le", RATE, layout="mono")
+        for number in range(25):
+            image = av.VideoFrame.from_ndarray(np.zeros((64, 64, 3), np.uint8), "rgb24")
+            frame = av.AudioFrame.from_ndarray(
+                speech[None, number * 1920 :][:, :1920], "flt", "mono"
+            )
+            image.pts, frame.pts, frame.rate = number, number * 1920, RATE
+            container.mux(video.encode(image) + track.encode(frame))
+        container.mux(video.encode(None) + track.encode(None))
+    decoded = anonkit.read_audio(tmp_path / "a.mxf", RATE)
+    np.testing.assert_allclose(decoded, speech[:RATE], atol=1e-4)

@@ -1,19 +1,19 @@
-"""Copying a video's picture, untouched, into the file that gets the new audio."""
+"""Copying a video stream, without re-encoding, into the file that gets the new audio."""
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
 
-from anonkit.audio.decode import open_media
-from anonkit.audio.timeline import origin, picture_of
+from anonkit.audio.container import open_media, video_stream
+from anonkit.audio.timeline import max_gap, origin
 from anonkit.errors import AnonkitError
 
 
 @contextmanager
-def copy_picture(
+def copy_video(
     source: Path | None, output: av.container.OutputContainer
 ) -> Iterator[Callable[[float], None]]:
     """Yield a function that copies up to a time in seconds. The rest is copied at the end."""
@@ -21,7 +21,7 @@ def copy_picture(
         yield lambda _: None
         return
     with open_media(source) as container:
-        steps = _steps(source, container, output)
+        steps = _copy_packets(source, container, output)
         reached = next(steps, math.inf)
 
         def copy_until(seconds: float) -> None:
@@ -33,29 +33,39 @@ def copy_picture(
         copy_until(math.inf)
 
 
-def _steps(
+def _copy_packets(
     source: Path, container: av.container.InputContainer, output: av.container.OutputContainer
 ) -> Iterator[float]:
     """Yield the time of each packet, and copy the packet when asked for the next."""
-    picture, start = picture_of(container), origin(container)
-    if not picture or start is None or not picture.time_base:
+    if not (video := video_stream(container)) or not video.time_base:
         return
     try:
-        copy = output.add_stream_from_template(picture, opaque=True)
+        copy = output.add_stream_from_template(video, opaque=True)
     except ValueError as error:
         advice = "" if output.format.name == "matroska" else "; try .mkv"
         raise AnonkitError(f"{source}: its picture cannot be copied: {error}{advice}") from None
-    if picture.cctx.name == "hevc" and output.format.name in ("mov", "mp4"):
+    if video.cctx.name == "hevc" and output.format.name in ("mov", "mp4"):
         # FFmpeg would always choose hev1, which Apple's players refuse.
-        in_band = picture.cctx.codec_tag == "hev1"
+        in_band = video.cctx.codec_tag == "hev1"
         copy.cctx.codec_tag = "hev1" if in_band else "hvc1"
-    shift = round(start / picture.time_base)
-    for packet in container.demux(picture):
-        if not packet.size:
-            continue
-        if packet.is_corrupt:
-            raise AnonkitError(f"{source}: its picture is truncated or damaged")
+    shift = round((origin(container, video) or 0) / video.time_base)
+    previous = 0.0
+    for packet in _readable_packets(container, video):
         packet.pts, packet.dts = (t if t is None else t - shift for t in (packet.pts, packet.dts))
-        yield float((packet.dts or packet.pts or 0) * picture.time_base)
+        time = float((packet.dts or packet.pts or 0) * video.time_base) or previous
+        if abs(time - previous) > max_gap(container):
+            raise AnonkitError(
+                f"{source}: its picture cannot be copied: its clock jumps at {previous:.1f} s; "
+                "write audio only"
+            )
+        yield (previous := time)
         packet.stream = copy
         output.mux(packet)
+
+
+def _readable_packets(
+    container: av.container.InputContainer, stream: av.VideoStream
+) -> Iterator[av.Packet[av.VideoStream]]:
+    """Stop at damage, which the decoding of the audio reports."""
+    with suppress(av.FFmpegError):
+        yield from (packet for packet in container.demux(stream) if packet.size)
