@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NewType
 from pydantic import Field, field_validator
 
 import anonkit
+from anonkit.utils.files import file_digest
 
 if TYPE_CHECKING:
     import numpy as np
@@ -21,23 +22,24 @@ Arguments = NewType("Arguments", tuple[str, ...])
 
 class CommandOptions(anonkit.Options):
     program: Arguments = Field(
+        repr=False,  # It may hold paths and tokens, so benchmark reports leave it out.
         description="A program and its arguments, quoted as for a shell, though none is used. It "
         "reads the WAV files in the folder {input}, and writes the same names to {output}. The "
-        "file {seeds} gives each name a number to pick its voice with.",
+        "file {seeds} gives each name the random seed of its voice.",
     )
     revision: str = Field(
         default="1",
         coerce_numbers_to_str=True,
         description="Change it when the program's libraries or weights change, so that earlier "
-        "output is not reused. Files among the arguments are watched anyway.",
+        "output is not reused. A change to a file among the arguments is always detected.",
     )
 
     @field_validator("program", mode="before")
     @classmethod
-    def _listed(cls, value: object) -> object:
+    def _to_list(cls, value: object) -> object:
         if isinstance(value, list) and not all(isinstance(each, str) for each in value):
             raise ValueError('in YAML, numbers, "{input}" and the like need quotes')
-        return shlex.split(value) if isinstance(value, str) else value
+        return _split(value) if isinstance(value, str) else value
 
     @field_validator("program")
     @classmethod
@@ -79,14 +81,20 @@ class Command(anonkit.Anonymizer[CommandOptions]):
         return self._convert(Request(samples, int(rng.integers(2**63))))
 
 
+def _split(command: str) -> list[str]:
+    """Split as a POSIX shell does, except that the backslashes of a Windows path are kept."""
+    lexer = shlex.shlex(command, posix=True)
+    lexer.whitespace_split, lexer.commenters = True, ""
+    if os.name == "nt" or re.search(r"""\b[A-Za-z]:\\|[^\s"']\\\w""", command):
+        lexer.escape = ""
+    return list(lexer)
+
+
 def _digest(arguments: list[str]) -> str:
-    """Name the content of the files among the arguments, `--weights=FILE` included."""
-    total = hashlib.sha256()
-    for name in (part for each in arguments for part in (each, each.partition("=")[2])):
-        if os.path.isfile(name):  # noqa: PTH113, as Path's raises if an argument is very long
-            with Path(name).open("rb") as file:
-                total.update(hashlib.file_digest(file, "sha256").digest())
-    return total.hexdigest()[:16]
+    """Hash the files among the arguments, including those given as `--weights=FILE`."""
+    names = (part for each in arguments for part in (each, each.partition("=")[2]))
+    # Unlike Path.is_file, this does not raise on a very long argument.
+    return file_digest(*map(Path, filter(os.path.isfile, names)))[:16]
 
 
 @anonkit.hookimpl

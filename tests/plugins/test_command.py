@@ -27,11 +27,11 @@ for name, seed in clips.items():
     with wave.open(f"{source}/{name}") as file:
         rate, samples = file.getframerate(), array.array("h", file.readframes(-1))
     draw = random.Random(int(seed)).random
-    made = array.array("h", (int(sample * (2 * draw() - 1)) for sample in samples))
+    output = array.array("h", (int(sample * (2 * draw() - 1)) for sample in samples))
     EACH
     with wave.open(f"{target}/{name}", "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes(made.tobytes())
+        file.writeframes(output.tobytes())
 """
 
 
@@ -48,6 +48,7 @@ def scratch(tmp_path_factory, monkeypatch):
     assert not list(folder.iterdir())
 
 
+@pytest.mark.slow
 class TestConformance(MethodTests):
     method = Command
     options = CommandOptions(program=program())
@@ -68,6 +69,7 @@ def test_files_go_in_batches_with_no_shell_and_no_key(command, put_audio, tmp_pa
     assert soundfile.info("out/7.wav").frames == 16000
 
 
+@pytest.mark.slow
 def test_bench_compares_it_with_the_rest(command):
     protocol = {
         "systems": [
@@ -88,8 +90,8 @@ def test_bench_compares_it_with_the_rest(command):
     [
         ("sys.exit(f'no licence for {seed}')", "status 1: no licence for SEED$"),
         ("continue", r"\{output\}/00000.wav: no such file"),
-        ("made = made[:8000]", "returned 0.50 s for 1.00 s"),
-        ("made = samples", "let the original audio through"),
+        ("output = output[:8000]", "returned 0.50 s for 1.00 s"),
+        ("output = samples", "let the original audio through"),
     ],
 )
 def test_a_failing_program_is_explained(speech, each, cause):
@@ -97,11 +99,11 @@ def test_a_failing_program_is_explained(speech, each, cause):
         anonkit.anonymize(speech[:16000], 16000, "command", program=program(each=each))
 
 
-def test_another_rate_and_a_missing_frame_are_put_right(speech):
-    each = "made, rate = made[:-320:2], 8000"
-    made = anonkit.anonymize(speech[:16000], 16000, "command", program=program(each=each))
-    assert len(made) == 16000
-    assert made[:-320].any()
+def test_another_rate_and_a_missing_frame_are_corrected(speech):
+    each = "output, rate = output[:-320:2], 8000"
+    output = anonkit.anonymize(speech[:16000], 16000, "command", program=program(each=each))
+    assert len(output) == 16000
+    assert output[:-320].any()
 
 
 @pytest.mark.parametrize(
@@ -118,6 +120,28 @@ def test_a_bad_command_line_is_named(value, cause):
         anonkit.Pipeline("command", program=value)
 
 
+@pytest.mark.parametrize(
+    ("line", "arguments"),
+    [
+        (r"C:\Python311\python.exe D:\vc\run.py", [r"C:\Python311\python.exe", r"D:\vc\run.py"]),
+        (
+            r'"C:\Program Files\vc.exe" --in="C:\a b\"',
+            [r"C:\Program Files\vc.exe", "--in=C:\\a b\\"],
+        ),
+        (r"\\server\share\vc.exe", [r"\\server\share\vc.exe"]),
+        (r".\vc.exe models\new #1", [r".\vc.exe", r"models\new", "#1"]),
+        pytest.param(
+            r"python my\ script.py",
+            ["python", "my script.py"],
+            marks=pytest.mark.skipif(os.name == "nt", reason="POSIX quoting"),
+        ),
+    ],
+)
+def test_windows_paths_keep_their_backslashes(line, arguments):
+    parsed = CommandOptions(program=line + " {input} {output}").program
+    assert parsed == (*arguments, "{input}", "{output}")
+
+
 def test_the_version_follows_the_files_among_the_arguments(tmp_path):
     versions = set()
     for text in ("old", "new", "old"):
@@ -128,6 +152,7 @@ def test_the_version_follows_the_files_among_the_arguments(tmp_path):
     assert len(versions) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 def test_a_kill_leaves_no_copy_of_the_original(scratch, tmp_path):
     (tmp_path / "slow.py").write_text(program("open(sys.argv[4], 'w').close(); time.sleep(60)")[3])
@@ -148,6 +173,7 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 @settings(max_examples=5)
 @given(st.lists(st.booleans(), min_size=1, max_size=5))
 def test_a_clip_that_crashes_the_program_fails_alone(bad):

@@ -1,7 +1,7 @@
-"""A process that lends anonkit a private folder, and removes it even if anonkit is killed.
+"""A helper process that creates a private folder, and removes it even if anonkit is killed.
 
 It prints the folder's path. Each line on its standard input is the id of the process that works
-in the folder, or empty once that has ended. The input closes when anonkit is done, or dead.
+in the folder, or empty once that has ended. The input closes when anonkit finishes or is killed.
 """
 
 import os
