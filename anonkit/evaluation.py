@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from anonkit.interfaces import Samples
 
 RATE = 16000
-"""Evaluators hear everything at this sample rate."""
+"""The sample rate of all audio that evaluators receive."""
 
 SUMMARY = "Summary"
 
@@ -34,7 +34,7 @@ class NotRun(Exception):
 
 @dataclass(frozen=True)
 class Clip:
-    """An utterance, or a stretch of one. Anonymized copies keep the labels of the original."""
+    """An utterance, or an excerpt of one. Anonymized copies keep the labels of the original."""
 
     id: str
     speaker: str
@@ -65,7 +65,7 @@ class Dataset:
     """The trial utterances."""
     trials: Sequence[Trial]
     training: Sequence[Clip]
-    """Speech for attackers to learn from, by speakers who are not measured."""
+    """The attackers' training speech, by speakers who are not in any trial."""
     emotional: Sequence[Clip]
     folds: Mapping[str, str]
     """The cross-validation fold of each speaker in `emotional`."""
@@ -78,7 +78,7 @@ class Record(BaseModel):
 
 
 class Measure(Record):
-    """What a figure means."""
+    """A metric: one column of a table."""
 
     key: str
     label: str
@@ -120,7 +120,7 @@ class Series(Record):
 
 
 class Evaluation(Record):
-    """What one evaluator found out about one system."""
+    """One evaluator's results for one system."""
 
     figures: tuple[Figure, ...] = ()
     gaps: tuple[Gap, ...] = ()
@@ -129,7 +129,7 @@ class Evaluation(Record):
 
 
 class Judge(Record):
-    """A model that an evaluator relies on."""
+    """A model that an evaluator uses, such as a recognizer or a speaker embedder."""
 
     name: str
     version: str
@@ -150,7 +150,7 @@ class Study(Protocol):
         """Return the system's version of each clip, or raise `NotRun`."""
 
     def time(self, clips: Sequence[Clip]) -> Array:
-        """Anonymize clips one by one, and return rows of processor and wall-clock seconds."""
+        """Anonymize clips one by one, and return rows of CPU and wall-clock seconds."""
 
     def measure(
         self, judge: Judge, function: Callable[[Samples], Array], clips: Sequence[Clip]
@@ -164,20 +164,20 @@ class Study(Protocol):
         """
 
     def workspace(self, *identity: object) -> Path:
-        """Return a folder that outlives the run and belongs to `identity`, as for checkpoints."""
+        """Return a cache folder for `identity` that is kept between runs, as for checkpoints."""
 
 
 class Evaluator(ABC, Generic[OptionsT]):
-    """A way to measure systems.
+    """Measures systems in `anonkit bench`.
 
-    Find models in `__init__`, so that a missing one stops the run before any long work, and import
+    Load models in `__init__`, so that a missing one stops the run before any long work, and import
     heavy libraries no earlier than that.
     """
 
     name: ClassVar[str]
     options_class: ClassVar[type[Options]] = Options
     version: ClassVar[str] = "1"
-    """Changes whenever equal options and judges could give other figures."""
+    """Change it when figures change for a reason other than code, options or judges."""
     headlines: ClassVar[tuple[Measure, ...]] = ()
     """The columns to show as not run when `evaluate` raises `NotRun`."""
 

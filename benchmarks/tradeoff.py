@@ -13,12 +13,13 @@ from pathlib import Path
 import matplotlib
 from matplotlib.figure import Figure
 
+from anonkit import BenchmarkResults
 from anonkit.bench.reports.plots import error_bars
-from anonkit.bench.results import Estimate, Results, Row
+from anonkit.bench.results import Estimate, Row
 
 
 def rows(path: Path) -> tuple[Row, ...]:
-    return Results.model_validate_json(path.read_bytes()).comparisons[0].rows
+    return BenchmarkResults.load(path).comparisons[0].rows
 
 
 def privacy(row: Row) -> Estimate:

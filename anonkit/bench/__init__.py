@@ -1,1 +1,1 @@
-"""The benchmark: protocol, data, cache, statistics and reports. It knows no method and no model."""
+"""The benchmark: protocol, data, cache, statistics and reports. `api` is the entry point."""

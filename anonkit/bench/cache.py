@@ -21,28 +21,25 @@ RecordT = TypeVar("RecordT", bound=Record)
 
 
 def fingerprint(*parts: object) -> str:
+    """Hash JSON-like values. Seeded trial lists depend on the result, so it must not change."""
     text = json.dumps(to_jsonable_python(parts), sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 class Cache:
-    """Entries appear whole or not at all. They describe real voices, so only the owner may read."""
+    """Entries are written atomically. They describe real voices, so only the owner may read."""
 
     def __init__(self, folder: Path) -> None:
         self.root = folder / FORMAT
         self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.root.chmod(0o700)
 
-    def path(self, kind: str, identity: object, suffix: str = "") -> Path:
-        name = fingerprint(identity)
+    def path(self, kind: str, key: object, suffix: str = "") -> Path:
+        name = fingerprint(key)
         return self.root / kind / name[:2] / f"{name[2:]}{suffix}"
 
-    def array(self, identity: object, compute: Callable[[], Array]) -> Array:
-        path = self.path("arrays", identity, ".npy")
+    def array(self, key: object, compute: Callable[[], Array]) -> Array:
+        path = self.path("arrays", key, ".npy")
         try:
             with _LOADING:
                 return np.asarray(np.load(path))
@@ -52,13 +49,11 @@ class Cache:
             np.save(partial, value, allow_pickle=False)
         return value
 
-    def forget_array(self, identity: object) -> None:
-        self.path("arrays", identity, ".npy").unlink(missing_ok=True)
+    def delete_array(self, key: object) -> None:
+        self.path("arrays", key, ".npy").unlink(missing_ok=True)
 
-    def record(
-        self, identity: object, kind: type[RecordT], compute: Callable[[], RecordT]
-    ) -> RecordT:
-        path = self.path("records", identity, ".json")
+    def record(self, key: object, kind: type[RecordT], compute: Callable[[], RecordT]) -> RecordT:
+        path = self.path("records", key, ".json")
         try:
             return kind.model_validate_json(path.read_bytes())
         except (OSError, ValueError):

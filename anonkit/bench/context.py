@@ -1,8 +1,8 @@
-"""Where the benchmark's work on files happens: threads, a cache and a progress display."""
+"""What the steps of a benchmark share: threads, the cache and progress reporting."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -17,17 +17,25 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
+def no_progress(label: str, total: float) -> AbstractContextManager[Callable[[float], None]]:
+    return nullcontext(lambda amount: None)
+
+
+def no_log(message: str) -> None:
+    pass
+
+
 @dataclass(frozen=True)
 class BenchContext:
     cache: Cache
     workers: int = field(default_factory=default_workers)
-    progress: ProgressBar = lambda label, total: nullcontext(lambda amount: None)
-    announce: Callable[[str], None] = lambda message: None
+    progress: ProgressBar = no_progress
+    log: Callable[[str], None] = no_log
     cluster: Cluster | None = None
-    """Where methods anonymize, if not here."""
+    """The Ray cluster that anonymizes, if any."""
 
     def map(self, label: str, function: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """Each worker gets one core, which is faster than each spreading over all."""
+        """Map in threads, each limited to one BLAS thread, which is faster than sharing cores."""
         results = []
         with (
             threadpool_limits(1),

@@ -1,23 +1,25 @@
-"""Audio that leaves the cache: sets for VoicePrivacy's evaluation, and examples for the page."""
+"""Audio copied out of the cache: VoicePrivacy data sets, and examples for the HTML report."""
 
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from anonkit.audio.encode import write_audio
-from anonkit.bench.datasets import inspect
+from anonkit.bench.datasets import load_clips
 from anonkit.bench.design import grouped
 from anonkit.bench.reports.page import Example
 from anonkit.bench.reports.voiceprivacy import suffixes
-from anonkit.bench.runner import Benchmark
+from anonkit.bench.runner import BenchmarkRunner
+from anonkit.bench.systems import System
 from anonkit.corpus import Utterance, kaldi
 from anonkit.corpus.split import Split, safe_id
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Clip
 
 _EXAMPLES = 3
-_LONGEST_EXAMPLE = 10
+_MAX_EXAMPLE_SECONDS = 10
 
 
 @dataclass(frozen=True)
@@ -28,43 +30,57 @@ class _Set:
 
 
 class Export:
-    """Every utterance of every set, whatever the limits, as FOLDER/SET_SUFFIX/wav/ID.wav."""
+    """Writes every utterance, ignoring the protocol's limits, as FOLDER/SET_SUFFIX/wav/ID.wav."""
 
-    def __init__(self, benchmark: Benchmark, folder: Path) -> None:
-        self._workshop = benchmark.workshop
-        sets = {each.name: each for data in benchmark.data for each in _sets(data.split)}
-        suffix = suffixes([system.info.name for system in benchmark.systems[1:]])
-        self._jobs = [
-            (system, each, folder / f"{each.name}{suffix[system.info.name]}")
-            for system in benchmark.systems
+    def __init__(self, runner: BenchmarkRunner, folder: Path) -> None:
+        self._context, self._folder = runner.context, folder
+        sets = {each.name: each for data in runner.data for each in _sets(data.split)}
+        suffix = suffixes([system.info.name for system in runner.systems[1:]])
+        self._jobs = {
+            f"{each.name}{suffix[system.info.name]}": (system, each)
+            for system in runner.systems
             if system.info.kind == "method"
             for each in sets.values()
-        ]
-        for _, _, target in self._jobs:
-            if kaldi.is_kaldi(target):
-                raise AnonkitError(f"{target}: already holds a data set; choose a new folder")
-        self._clips = {
-            name: inspect(each.utterances, self._workshop) for name, each in sets.items()
         }
         folder.mkdir(parents=True, exist_ok=True)
+        self._check_targets()
+        self._clips = {
+            name: load_clips(each.utterances, self._context) for name, each in sets.items()
+        }
 
     def write(self) -> None:
-        for system, each, target in self._jobs:
-            clips = system.anonymized(self._clips[each.name])
-            files = [(target / kaldi.audio_name(clip.id), clip) for clip in clips]
-            self._workshop.map(f"Exporting {target.name}", lambda file: _write(*file), files)
-        # Tables come last, so that an interrupted export can be run again.
-        for _, each, target in self._jobs:
-            named = [replace(u, speaker=safe_id(str(u.speaker))) for u in each.utterances]
-            kaldi.write_kaldi(target, named, each.protocol)
+        """Move the sets into place only when all are complete, so a stopped export can rerun."""
+        with TemporaryDirectory(prefix=".export-", dir=self._folder) as staging:
+            for name, (system, each) in self._jobs.items():
+                self._write_set(system, each, Path(staging, name))
+            self._check_targets()
+            for name in self._jobs:
+                Path(staging, name).rename(self._folder / name)
+
+    def _check_targets(self) -> None:
+        for target in (self._folder / name for name in self._jobs):
+            if target.is_symlink() or target.exists():
+                raise AnonkitError(f"{target}: already exists; remove it, or export elsewhere")
+
+    def _write_set(self, system: System, each: _Set, target: Path) -> None:
+        clips = system.anonymized(self._clips[each.name])
+        files = [(target / kaldi.audio_name(clip.id), clip) for clip in clips]
+        self._context.map(f"Exporting {target.name}", lambda file: _write(*file), files)
+        utterances = [replace(u, speaker=safe_id(str(u.speaker))) for u in each.utterances]
+        kaldi.write_kaldi(target, utterances, each.protocol)
+        # VoicePrivacy runs in the parent of its data folder, and resolves paths from there.
+        prefix = f"{Path(os.path.abspath(self._folder)).name}/{target.name}"  # noqa: PTH100
+        ids = sorted(utterance.id for utterance in utterances)
+        lines = "".join(f"{name} {prefix}/{kaldi.audio_name(name)}\n" for name in ids)
+        (target / "wav.scp").write_text(lines, encoding="utf-8", newline="\n")
 
 
-def examples(benchmark: Benchmark) -> list[Example]:
+def examples(runner: BenchmarkRunner) -> list[Example]:
     """A few short trial utterances, before and after."""
-    tests = benchmark.data[0].dataset.tests
-    short = [clip for clip in tests if clip.seconds <= _LONGEST_EXAMPLE]
+    tests = runner.data[0].dataset.tests
+    short = [clip for clip in tests if clip.seconds <= _MAX_EXAMPLE_SECONDS]
     short = short or [min(tests, key=lambda clip: clip.seconds)]
-    with TemporaryDirectory(dir=benchmark.workshop.cache.root) as scratch:
+    with TemporaryDirectory(dir=runner.context.cache.root) as scratch:
 
         def flac(clip: Clip) -> bytes:
             _write(path := Path(scratch, "example.flac"), clip)
@@ -74,7 +90,7 @@ def examples(benchmark: Benchmark) -> list[Example]:
             Example(
                 clip.id,
                 clip.text,
-                {each.info.name: flac(each.anonymized([clip])[0]) for each in benchmark.systems},
+                {each.info.name: flac(each.anonymized([clip])[0]) for each in runner.systems},
             )
             for clip in short[:: -(-len(short) // _EXAMPLES)]
         ]
@@ -98,7 +114,7 @@ def _sets(split: Split) -> Iterator[_Set]:
         yield _Set(f"{name}_enrolls", split.enrolment)
     for sex, trials in grouped(split.trials, lambda trial: sexes[trial.speaker]).items():
         lines = [str(replace(trial, speaker=safe_id(trial.speaker))) for trial in trials]
-        utterances = [tests[used] for used in sorted({trial.utterance for trial in trials})]
+        utterances = [tests[each] for each in sorted({trial.utterance for trial in trials})]
         yield _Set(f"{name}_trials_{sex or 'mixed'}", utterances, {"trials": lines})
     if split.emotional:
         folds = sorted(

@@ -1,21 +1,36 @@
 """A protocol: which systems are measured, on what, and by which evaluators."""
 
-from collections.abc import Iterator, Sequence
+import math
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from copy import deepcopy
 from itertools import product
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import BeforeValidator, Field, JsonValue, PositiveInt, model_validator
+from pydantic_core import to_jsonable_python
 
 from anonkit.defaults import CONFIGS
 from anonkit.errors import AnonkitError
 from anonkit.interfaces import Options
-from anonkit.utils.options import read_options, validate
+from anonkit.registry import plugins
+from anonkit.utils.options import MAX_DEPTH, parse_yaml, read_options, shorten, validate
 
 BUILT_IN = {path.stem: path for path in sorted((CONFIGS / "protocols").glob("*.yaml"))}
+_MAX_SWEEP = 1000
 
-Settings = Annotated[dict[str, JsonValue], BeforeValidator(lambda value: value or {})]
+
+def _as_json(value: object) -> object:
+    """Accept an empty YAML key, and the paths and tuples of a Python caller."""
+    return to_jsonable_python(value or {}, fallback=str)
+
+
+Settings = Annotated[dict[str, JsonValue], BeforeValidator(_as_json)]
+Sweep = Annotated[
+    dict[str, Annotated[list[JsonValue], Field(min_length=1)]], BeforeValidator(_as_json)
+]
 
 
 class SystemSpec(Options):
@@ -24,7 +39,7 @@ class SystemSpec(Options):
     name: str | None = None
     method: str | None = None
     options: Settings = Field(default_factory=dict)
-    sweep: dict[str, Annotated[list[JsonValue], Field(min_length=1)]] = Field(default_factory=dict)
+    sweep: Sweep = Field(default_factory=dict)
     folder: Path | None = None
     suffix: str = Field(
         default="", description="Use only the sets in `folder` whose names end with this."
@@ -41,20 +56,18 @@ class SystemSpec(Options):
             raise ValueError("a system needs either a method or a folder")
         if (self.folder and (self.options or self.sweep)) or (self.method and self.suffix):
             raise ValueError("options and sweep go with a method, and suffix with a folder")
+        if math.prod(map(len, self.sweep.values())) > _MAX_SWEEP:
+            raise ValueError(f"a sweep may have at most {_MAX_SWEEP} combinations")
         return self
 
-    def variants(self) -> Iterator[tuple[str, dict[str, JsonValue]]]:
-        """Yield the name and the options of each row."""
+    def variants(self) -> Iterator[dict[str, JsonValue]]:
+        """Yield the options of each row."""
         for values in product(*self.sweep.values()):
-            swept = dict(zip(self.sweep, values, strict=True))
-            options = self.options | swept
-            shown = (f"{key}={value}" for key, value in (swept if self.name else options).items())
-            stem = self.method or self.suffix.strip("_") or Path(self.folder or "").resolve().name
-            yield " ".join([self.name or stem, *map(without_folders, shown)]), options
+            yield self.options | dict(zip(self.sweep, values, strict=True))
 
 
 class Limits(Options):
-    """How much speech is used. A limit that is not set lets everything in."""
+    """How much speech is used. By default there is no limit."""
 
     trials_per_speaker: PositiveInt | None = None
     clips_per_emotion: PositiveInt | None = Field(default=None, description="For each speaker.")
@@ -79,70 +92,67 @@ class Protocol(Options):
     )
 
 
-def load_protocol(name: str) -> Protocol:
+def load_protocol(name: str | Path) -> Protocol:
     """Load a built-in protocol or a file. Its data and folders are relative to the file."""
-    path = BUILT_IN.get(name, Path(name))
+    path = BUILT_IN.get(str(name), Path(name))
     if not path.exists():
         raise AnonkitError(f"{name}: no such file, nor a built-in protocol ({', '.join(BUILT_IN)})")
-    own = read_options(Protocol, path)
-    if own.base not in BUILT_IN:
-        raise AnonkitError(f"{path}: base must be one of {', '.join(BUILT_IN)}, not '{own.base}'")
+    loaded = read_options(Protocol, path)
+    if loaded.base not in BUILT_IN:
+        raise AnonkitError(
+            f"{path}: base must be one of {', '.join(BUILT_IN)}, not '{loaded.base}'"
+        )
 
-    def anchored(value: Any) -> Any:
+    def resolved(value: Any) -> Any:
         if isinstance(value, SystemSpec):
-            return value.model_copy(update={"folder": anchored(value.folder)})
+            return value.model_copy(update={"folder": resolved(value.folder)})
         if isinstance(value, tuple):
-            return tuple(map(anchored, value))
+            return tuple(map(resolved, value))
         return path.parent / value.expanduser() if isinstance(value, Path) else value
 
-    given = {key: anchored(getattr(own, key)) for key in own.model_fields_set}
-    return read_options(Protocol, BUILT_IN[own.base]).model_copy(update=given)
+    explicit = {key: resolved(getattr(loaded, key)) for key in loaded.model_fields_set}
+    return read_options(Protocol, BUILT_IN[loaded.base]).model_copy(update=explicit)
 
 
-def parse_system(text: str) -> SystemSpec:
-    """Read a folder, or a method as in `diffanon`, `diffanon w_pro=0,0.5,1 steps=4`."""
-    from anonkit.registry import plugins
-
-    method, *assignments = text.split() or [text]
-    if method not in plugins().classes["method"] and (Path(text).is_dir() or "/" in method):
-        return SystemSpec(folder=Path(text))
+def parse_system(system: str | Path | Mapping[str, object]) -> SystemSpec:
+    """Read a folder, a protocol's entry, or a method as in `diffanon w_pro=0,0.5,1 steps=4`."""
+    if isinstance(system, Mapping):
+        return validate(SystemSpec, system, "system")
+    if isinstance(system, Path):
+        return SystemSpec(folder=system)
+    method, *assignments = re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", system) or [system]
+    looks_like_folder = re.search(r"[/\\]", method) or os.path.isdir(system)  # noqa: PTH112
+    if method not in plugins().classes["method"] and looks_like_folder:
+        return SystemSpec(folder=Path(system))
     sweep = dict(_assignment(assignment, "[{}]") for assignment in assignments)
-    return validate(SystemSpec, {"method": method, "sweep": sweep}, text)
+    return validate(SystemSpec, {"method": method, "sweep": sweep}, shorten(system))
 
 
-def override(protocol: Protocol, assignments: Sequence[str]) -> Protocol:
-    """Apply `seed=1`, `limits.training_clips=4`, `words.every=1`, or `quality=off`."""
+def override(protocol: Protocol, changes: Iterable[str] | Mapping[str, object]) -> Protocol:
+    """Apply changes such as `seed=1`, `limits.training_clips=4`, `words.every=1`, `quality=off`."""
     values = protocol.model_dump()
-    for assignment in assignments:
-        key, value = _assignment(assignment, "{}")
+    pairs = changes.items() if isinstance(changes, Mapping) else map(_assignment, changes)
+    for key, value in pairs:
         *parents, last = key.split(".")
+        if len(parents) >= MAX_DEPTH:
+            raise AnonkitError(f"{shorten(key)}: is nested more than {MAX_DEPTH} levels deep")
         is_evaluator = key.partition(".")[0] not in values
         section = values["evaluators"] if is_evaluator else values
         for parent in parents:
             section = section.setdefault(parent, {})
             if not isinstance(section, dict):
-                raise AnonkitError(f"{assignment}: {parent} has no options inside it")
+                raise AnonkitError(f"{key}: {parent} has no options inside it")
         if not is_evaluator or parents:
-            section[last] = value
+            section[last] = deepcopy(value)
         elif value is not False:
-            section[last] = section.get(last, {}) if value is True else value
+            section[last] = section.get(last, {}) if value is True else deepcopy(value)
         elif section.pop(last, None) is None:
-            raise AnonkitError(f"{assignment}: the protocol has no evaluator '{last}'")
+            raise AnonkitError(f"{key}: the protocol has no evaluator '{last}'")
     return validate(Protocol, values, "--set")
 
 
-def _assignment(text: str, template: str) -> tuple[str, Any]:
+def _assignment(text: str, template: str = "{}") -> tuple[str, Any]:
     key, equals, value = text.partition("=")
-    try:
-        if key and equals:
-            return key, yaml.safe_load(template.format(value))
-    except yaml.YAMLError:
-        pass
-    raise AnonkitError(f"{text}: expected NAME=VALUE, with the value written as in YAML")
-
-
-def without_folders(text: str) -> str:
-    """Shorten an absolute path to its last part, so that a published report names no machine."""
-    head, slash, _ = text.partition("/")
-    is_absolute = slash and (not head or head[-1] in "=:~")
-    return head.rstrip("~") + Path(text).name if is_absolute else text
+    if not (key and equals):
+        raise AnonkitError(f"{shorten(text)}: expected NAME=VALUE, with the value as in YAML")
+    return key, parse_yaml(template.format(value), shorten(text))

@@ -1,22 +1,12 @@
-"""What a benchmark found. `Results` is the schema of results.json, and feeds every report."""
+"""The schema of results.json, from which every report is made."""
 
-from typing import Annotated, Literal
+from typing import Literal
 
-from pydantic import AfterValidator, Field, JsonValue
+from pydantic import Field, JsonValue
 
-from anonkit.bench.protocol import without_folders
 from anonkit.evaluation import Gap, Judge, Measure, Record, Series
 
-
-def _publishable(value: JsonValue) -> JsonValue:
-    if isinstance(value, dict):
-        return {key: _publishable(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_publishable(item) for item in value]
-    return without_folders(value) if isinstance(value, str) else value
-
-
-Settings = Annotated[dict[str, JsonValue], AfterValidator(_publishable)]
+Settings = dict[str, JsonValue]
 
 
 class SystemInfo(Record):
@@ -42,6 +32,8 @@ class Estimate(Record):
 
 
 class Row(Record):
+    """One system on one dataset."""
+
     system: SystemInfo
     estimates: tuple[Estimate, ...]
     gaps: tuple[Gap, ...]
@@ -51,6 +43,7 @@ class Row(Record):
     """Wall time that the row's evaluators first took, with whatever files were cached by then."""
 
     def estimate(self, key: str) -> Estimate | None:
+        """Return the figure with this key, such as `eer` or `wer`, or None if it was not run."""
         return next((each for each in self.estimates if each.measure.key == key), None)
 
 

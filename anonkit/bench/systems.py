@@ -7,28 +7,32 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from anonkit.audio.encode import write_audio
-from anonkit.bench.cache import file_digest, fingerprint
+from anonkit.bench.cache import fingerprint
 from anonkit.bench.context import BenchContext
-from anonkit.bench.datasets import excerpt, inspect
+from anonkit.bench.datasets import excerpt, load_clips
 from anonkit.bench.design import grouped
 from anonkit.bench.protocol import Protocol, SystemSpec
 from anonkit.bench.results import SystemInfo
+from anonkit.bench.sanitize import HIDDEN, public_options, public_text
 from anonkit.corpus import Utterance
 from anonkit.corpus.folder import read_folder
 from anonkit.corpus.split import safe_id
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Array, Clip, Dataset, NotRun, VoicePer
 from anonkit.interfaces import Anonymizer
+from anonkit.pipeline.loading import load_method, method_fingerprint
 from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
-from anonkit.pipeline.voices import KEY_VARIABLE, Scope, Voices
+from anonkit.pipeline.voices import Scope, Voices
 from anonkit.registry import plugins
-from anonkit.utils.options import validate
+from anonkit.utils.files import file_digest
+from anonkit.utils.options import shorten, validate
 
 _SCOPES: dict[VoicePer, Scope] = {"utterance": "utterance", "speaker": "speaker", "all": "one"}
 
@@ -37,7 +41,7 @@ class System(ABC):
     info: SystemInfo
 
     @abstractmethod
-    def identity(self, data: Dataset) -> object:
+    def cache_key(self, data: Dataset) -> object:
         """Check that the system can be measured on `data`, and return what its audio depends on."""
 
     @abstractmethod
@@ -46,13 +50,13 @@ class System(ABC):
     ) -> list[Clip]: ...
 
     def time(self, clips: Sequence[Clip]) -> Array:
-        raise NotRun("only a method that runs here can be timed")
+        raise NotRun("only a method that the benchmark runs can be timed")
 
 
 class Original(System):
     info = SystemInfo(name="original", kind="original")
 
-    def identity(self, data: Dataset) -> object:
+    def cache_key(self, data: Dataset) -> object:
         return "original"
 
     def anonymized(self, clips: Sequence[Clip], voice_per: VoicePer = "utterance") -> list[Clip]:
@@ -61,52 +65,57 @@ class Original(System):
 
 class Method(System):
     def __init__(
-        self, info: SystemInfo, method: Anonymizer[Any], key: str | None, workshop: BenchContext
+        self,
+        info: SystemInfo,
+        method: Anonymizer[Any],
+        key: str | Path | None,
+        context: BenchContext,
     ) -> None:
-        self.info, self._workshop = info, workshop
-        self._pipelines = {
-            per: Pipeline(method, voices=scope, key=key, workers=workshop.workers)
-            for per, scope in _SCOPES.items()
-        }
+        self.info, self._method, self._context = info, method, context
+        self._voices = {per: Voices(scope, key) for per, scope in _SCOPES.items()}
+        self._keyed = self._voices["all"].keyed
         # Like any voice's seed, this depends on the key and does not reveal it. It is only ever
         # hashed into file names, to keep the audio of different keys apart.
-        keyed = key is not None or KEY_VARIABLE in os.environ
-        self._voices = Voices("one", key).seed("bench cache", "", None) if keyed else None
-        self._identity = fingerprint(method.name, method.version, method.options, str(self._voices))
+        key_id = self._voices["all"].seed("bench cache", "", None) if self._keyed else None
+        self._fingerprint = fingerprint(method_fingerprint(method), str(key_id))
 
-    def identity(self, data: Dataset) -> object:
-        return self._identity
+    def cache_key(self, data: Dataset) -> object:
+        return self._fingerprint
 
     def anonymized(self, clips: Sequence[Clip], voice_per: VoicePer = "utterance") -> list[Clip]:
-        """Without a key, no later run can find a shared voice, so such sets are kept whole."""
-        if voice_per == "utterance" or self._voices:
+        """Without a key, a later run cannot repeat a shared voice, so such a set is one entry."""
+        if voice_per == "utterance" or self._keyed:
             return self._render(clips, voice_per, "")
         members = [(clip.digest, clip.speaker) for clip in clips]
 
-        def render_whole() -> Array:
+        def render_all() -> Array:
             self._render(clips, voice_per, batch := secrets.token_hex(8))
             return np.array(batch)
 
-        cache, identity = self._workshop.cache, (self._identity, voice_per, members)
-        batch = str(cache.array(identity, render_whole))
+        cache, key = self._context.cache, (self._fingerprint, voice_per, members)
+        batch = str(cache.array(key, render_all))
         if not all(self._path(clip, voice_per, batch).exists() for clip in clips):
-            cache.forget_array(identity)
-            batch = str(cache.array(identity, render_whole))
+            cache.delete_array(key)
+            batch = str(cache.array(key, render_all))
         return self._render(clips, voice_per, batch)
 
     def time(self, clips: Sequence[Clip]) -> Array:
-        pipeline, rows = self._pipelines["utterance"], []
-        for clip in (clips[0], *clips):
-            samples = clip.read()
-            start = _clocks()
-            pipeline.anonymize(samples, RATE)
-            rows.append(_clocks() - start)
+        rows = []
+        with self._pipeline("utterance") as pipeline:
+            for clip in (clips[0], *clips):
+                samples = clip.read()
+                start = _clocks()
+                pipeline.anonymize(samples, RATE)
+                rows.append(_clocks() - start)
         return np.stack(rows[1:])  # The first call is a warm-up.
+
+    def _pipeline(self, voice_per: VoicePer) -> Pipeline:
+        return Pipeline(self._method, voices=self._voices[voice_per], workers=self._context.workers)
 
     def _path(self, clip: Clip, voice_per: VoicePer, batch: str) -> Path:
         speaker = clip.speaker if voice_per == "speaker" else ""
-        identity = self._identity, voice_per, batch, speaker, clip.digest
-        return self._workshop.cache.path("audio", identity, ".flac")
+        key = self._fingerprint, voice_per, batch, speaker, clip.digest
+        return self._context.cache.path("audio", key, ".flac")
 
     def _render(self, clips: Sequence[Clip], voice_per: VoicePer, batch: str) -> list[Clip]:
         def render(clip: Clip) -> Clip:
@@ -114,22 +123,24 @@ class Method(System):
                 _anonymize(pipeline, (clip, path))
             return replace(clip, path=path, digest=file_digest(path), span=None)
 
-        pipeline, label = self._pipelines[voice_per], f"Anonymizing with {self.info.name}"
-        if cluster := self._workshop.cluster:
-            due = {self._path(clip, voice_per, batch).absolute(): clip for clip in clips}
+        label = f"Anonymizing with {shorten(self.info.name, 40)}"
+        if cluster := self._context.cluster:
+            targets = {self._path(clip, voice_per, batch).absolute(): clip for clip in clips}
             work = [
                 (replace(clip, path=clip.path.absolute()), path)
-                for path, clip in due.items()
+                for path, clip in targets.items()
                 if not path.exists()
             ]
-            setup = PipelineConfig(type(pipeline.method), pipeline.method.options, pipeline.voices)
-            results = cluster.spread(setup, _anonymize, work, self._workshop.cache.root)
-            with closing(results), self._workshop.progress(label, len(work)) as advance:
+            method, voices = self._method, self._voices[voice_per]
+            config = PipelineConfig(type(method), method.options, voices)
+            results = cluster.spread(config, _anonymize, work, self._context.cache.root)
+            with closing(results), self._context.progress(label, len(work)) as advance:
                 for (clip, _), crash in results:
                     if crash:
                         raise AnonkitError(f"{clip.path}: {crash}")
                     advance(1)
-        return self._workshop.map(label, render, clips)
+        with self._pipeline(voice_per) as pipeline:
+            return self._context.map(label, render, clips)
 
 
 def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path]) -> None:
@@ -142,22 +153,22 @@ def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path]) -> None:
 
 
 def _clocks() -> Array:
-    """Processor seconds, with those of any program that a method ran, and clock seconds."""
-    others = os.times().children_user + os.times().children_system
-    return np.array([time.process_time() + others, time.perf_counter()])
+    """Return CPU seconds, including those of child processes, and wall-clock seconds."""
+    children = os.times().children_user + os.times().children_system
+    return np.array([time.process_time() + children, time.perf_counter()])
 
 
 class Folder(System):
     """Files are matched to utterances by their stem, or by their path below the folder."""
 
-    def __init__(self, name: str, folder: Path, suffix: str, workshop: BenchContext) -> None:
+    def __init__(self, name: str, folder: Path, suffix: str, context: BenchContext) -> None:
         self.info = SystemInfo(name=name, kind="folder")
-        self._folder, self._workshop = folder, workshop
+        self._folder, self._context = folder, context
         files = [u for u in read_folder(folder).utterances if (u.speaker or "").endswith(suffix)]
         self._files = grouped(files, lambda u: safe_id(u.path.stem))
         self._files |= grouped(files, lambda u: safe_id(u.id))
 
-    def identity(self, data: Dataset) -> object:
+    def cache_key(self, data: Dataset) -> object:
         optional = [part for part in (data.training, data.emotional) if self._covers(part)]
         parts = [self._find(part) for part in (data.enrolment, data.tests, *optional)]
         return [[clip.digest for clip in part] for part in parts]
@@ -173,8 +184,8 @@ class Folder(System):
         return any(clip.id in self._files for clip in clips)
 
     def _find(self, clips: Sequence[Clip]) -> list[Clip]:
-        found = inspect([self._utterance(clip) for clip in clips], self._workshop)
-        return [_same_stretch(clip, made) for clip, made in zip(clips, found, strict=True)]
+        found = load_clips([self._utterance(clip) for clip in clips], self._context)
+        return [_same_excerpt(clip, output) for clip, output in zip(clips, found, strict=True)]
 
     def _utterance(self, clip: Clip) -> Utterance:
         files = self._files.get(clip.id)
@@ -188,38 +199,58 @@ class Folder(System):
         return Utterance(clip.id, files[0].path, clip.speaker, clip.sex, clip.text, clip.emotion)
 
 
-def _same_stretch(original: Clip, made: Clip) -> Clip:
+def _same_excerpt(original: Clip, output: Clip) -> Clip:
     """Cut the same excerpt, moved forward if the other tool shortened the file."""
     if not original.span:
-        return made
-    stop = min(original.span[1], round(made.seconds * RATE))
-    return excerpt(made, (max(0, stop - (original.span[1] - original.span[0])), stop))
+        return output
+    stop = min(original.span[1], round(output.seconds * RATE))
+    return excerpt(output, (max(0, stop - (original.span[1] - original.span[0])), stop))
 
 
-def load_systems(protocol: Protocol, key: str | None, workshop: BenchContext) -> list[System]:
+def load_systems(protocol: Protocol, key: str | Path | None, context: BenchContext) -> list[System]:
+    """Return the original speech and then every row of the protocol, each with a distinct name."""
     systems: list[System] = [Original()]
+    seen = {"original"}
     for spec in protocol.systems:
-        for name, options in spec.variants():
-            if any(system.info.name == name for system in systems):
+        for options in spec.variants():
+            in_name = {k: v for k, v in options.items() if k in spec.sweep or not spec.name}
+            stem = spec.name or spec.method or _folder_name(spec)
+            shown = in_name
+            if spec.method:
+                cls = plugins().find("method", spec.method)
+                shown = public_options(cls.options_class, in_name)
+            name = _row_name(public_text(stem), shown)
+            if (full_name := f"{stem} {in_name}" if in_name else stem) in seen:
                 raise AnonkitError(f"two systems are called '{name}'; give each its own name")
-            systems.append(_load(spec, name, options, key, workshop))
+            seen.add(full_name)
+            # Rows that differ only in hidden or shortened values are numbered.
+            taken = {system.info.name for system in systems}
+            numbered = (f"{name} ({number})" for number in count(2))
+            name = next(each for each in chain([name], numbered) if each not in taken)
+            if spec.folder:
+                systems.append(Folder(name, spec.folder, spec.suffix, context))
+            else:
+                method = load_method(cls, validate(cls.options_class, options, shorten(name)))
+                systems.append(Method(_describe(method, name, spec), method, key, context))
     return systems
 
 
-def _load(
-    spec: SystemSpec, name: str, options: dict[str, Any], key: str | None, workshop: BenchContext
-) -> System:
-    if spec.folder:
-        return Folder(name, spec.folder, spec.suffix, workshop)
-    cls = plugins().find("method", str(spec.method))
-    method = cls(validate(cls.options_class, options, name))
-    info = SystemInfo(
+def _folder_name(spec: SystemSpec) -> str:
+    return spec.suffix.strip("_") or Path(spec.folder or "").resolve().name
+
+
+def _row_name(stem: str, options: dict[str, Any]) -> str:
+    shown = (f"{k}={shorten(str(v), 40)}" for k, v in options.items() if v != HIDDEN)
+    return " ".join([stem, *shown])
+
+
+def _describe(method: Anonymizer[Any], name: str, spec: SystemSpec) -> SystemInfo:
+    return SystemInfo(
         name=name,
         kind="method",
         method=method.name,
         version=method.version,
-        options=method.options.model_dump(mode="json"),
+        options=public_options(method.options_class, method.options.model_dump()),
         swept=tuple(spec.sweep),
         encoders=method.encoders,
     )
-    return Method(info, method, key, workshop)

@@ -1,5 +1,7 @@
 """`anonkit bench`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -11,22 +13,22 @@ from anonkit.utils.files import numbered_names
 
 
 def bench(
-    context: typer.Context,
     data: Annotated[
         Path | None,
         typer.Option(
             help="Kaldi directories, LibriSpeech, CREMA-D, RAVDESS, IEMOCAP, a folder of speakers' "
-            "folders, or a CSV manifest. With none, a bundled corpus of synthetic voices."
+            "folders, or a CSV manifest. Default: a bundled corpus of synthetic voices."
         ),
     ] = None,
     train_data: Annotated[
-        Path | None, typer.Option(help="Other speakers' speech for attackers to learn from.")
+        Path | None, typer.Option(help="Speech of other speakers, to train the attackers.")
     ] = None,
     emotion_data: Annotated[Path | None, typer.Option(help="Speech with emotion labels.")] = None,
     config: Annotated[
         str | None,
         typer.Option(
-            help="A YAML file, or quick, standard or vpc2024. Else standard, or quick for the demo."
+            help="The protocol: a YAML file, quick, standard or vpc2024. "
+            "Default: standard with --data, and quick without."
         ),
     ] = None,
     system: Annotated[
@@ -34,27 +36,40 @@ def bench(
         typer.Option(
             "--system",
             "-s",
-            help="In place of the protocol's systems: mcadams, 'diffanon w_pro=0,1', or a folder "
-            "of anonymized audio. May be repeated.",
+            help="A system to measure: mcadams, 'diffanon w_pro=0,1', or a folder of anonymized "
+            "audio. May be repeated. Default: the protocol's systems.",
         ),
     ] = None,
-    change: Annotated[
+    overrides: Annotated[
         list[str] | None,
         typer.Option(
             "--set", help="Change the protocol: words.judge=whisper, quality=off. May be repeated."
         ),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="The reports' folder. Else a new name.")
+        Path | None,
+        typer.Option(
+            "--output",
+            "-o",
+            help="The folder for the reports. Default: bench-results, numbered if it exists.",
+        ),
     ] = None,
     export: Annotated[
         Path | None, typer.Option(help="Also write the anonymized sets here, for VoicePrivacy.")
     ] = None,
     players: Annotated[
-        bool, typer.Option("--players", help="Put audio, original voices included, in the page.")
+        bool,
+        typer.Option("--players", help="Embed audio in report.html, original voices included."),
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace report files that bench did not write.")
     ] = False,
     cache: Annotated[
-        Path | None, typer.Option(envvar="ANONKIT_CACHE", help="Else your user's cache folder.")
+        Path | None,
+        typer.Option(
+            envvar="ANONKIT_CACHE",
+            help="The cache folder. Default: anonkit/bench in your user cache.",
+        ),
     ] = None,
     key_file: Annotated[
         Path | None,
@@ -62,49 +77,47 @@ def bench(
     ] = None,
     jobs: Jobs = None,
     ray: Ray = None,
-    device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where the judges run.")] = "cpu",
+    device: Annotated[
+        Literal["cpu", "cuda"], typer.Option(help="Where the evaluation models run.")
+    ] = "cpu",
 ) -> None:
     """Compare methods on privacy and utility, and write reports."""
-    from platformdirs import user_cache_path
-
-    from anonkit.batch.cluster import connect
-    from anonkit.bench.cache import Cache
-    from anonkit.bench.context import BenchContext
-    from anonkit.bench.export import Export, examples
-    from anonkit.bench.protocol import load_protocol, override, parse_system
-    from anonkit.bench.reports import write_reports
+    from anonkit.bench.api import benchmark
     from anonkit.bench.reports.terminal import print_results
-    from anonkit.bench.runner import Benchmark
-    from anonkit.pipeline.voices import read_key
-    from anonkit.utils.parallel import default_workers
 
-    systems = tuple(map(parse_system, system or []))
-    given = dict(data=data, train_data=train_data, emotion_data=emotion_data, systems=systems)  # noqa: C408
-    protocol = load_protocol(config or ("standard" if data else "quick"))
-    protocol = protocol.model_copy(update={name: value for name, value in given.items() if value})
-    protocol = override(protocol, change or [])
-    store = Cache(cache or user_cache_path("anonkit") / "bench")
-    cluster = None if ray is None else context.with_resource(connect(ray, jobs))
-    workshop = BenchContext(store, jobs or default_workers(), progress_bar, note, cluster)
-    benchmark = Benchmark(protocol, workshop, read_key(key_file) if key_file else None, device)
-    exporter = Export(benchmark, export) if export else None
-    folder = output or _unused_folder()
-    folder.mkdir(parents=True, exist_ok=True)
-    for warning in benchmark.warnings:
-        note(f"warning: {warning}")
-
-    results = benchmark.run()
-    audible = players or benchmark.data[0].is_demo
-    try:
-        write_reports(results, folder, examples(benchmark) if audible else ())
-    finally:
-        # Second, because a closed pipe, as after `| head`, ends the process.
-        print_results(results)
-    if exporter:
-        exporter.write()
+    with nullcontext(output) if output else _new_folder() as folder:
+        results = benchmark(
+            system or (),
+            data,
+            train_data=train_data,
+            emotion_data=emotion_data,
+            config=config,
+            overrides=overrides or (),
+            output=folder,
+            export=export,
+            players=players,
+            force=force,
+            cache=cache,
+            key=key_file,
+            workers=jobs,
+            ray=ray,
+            device=device,
+            log=note,
+            progress=progress_bar,
+        )
+    print_results(results)
     typer.echo(f"\nReports: {typer.format_filename(folder / 'report.html')}, and others beside it")
 
 
-def _unused_folder() -> Path:
-    names = numbered_names("bench-results")
-    return next(p for p in names if not p.exists() or (p.is_dir() and not any(p.iterdir())))
+@contextmanager
+def _new_folder() -> Iterator[Path]:
+    """Create the folder at once, so that two runs never share it. Remove it if it stays empty."""
+    for folder in numbered_names("bench-results"):
+        with suppress(FileExistsError):
+            folder.mkdir()
+            break
+    try:
+        yield folder
+    finally:
+        with suppress(OSError):
+            folder.rmdir()

@@ -1,4 +1,4 @@
-"""Running one evaluator as `anonkit bench` would, on a little of the demo corpus."""
+"""Running one evaluator as `anonkit bench` would, on a small part of the demo corpus."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,7 +20,7 @@ _RESAMPLES = 100
 def evaluate(
     evaluator: type[Evaluator[Any]], method: str | None = None, /, **options: object
 ) -> dict[str, float]:
-    """Return the figures by key, for an installed method or else for the original speech.
+    """Return the figures by key, for an installed method or by default for the original speech.
 
     Fails if the evaluator's figures would not make a table.
     """
@@ -33,10 +33,10 @@ def evaluate(
     )
     loaded = evaluator(validate(evaluator.options_class, options, evaluator.name))
     with TemporaryDirectory() as folder:
-        workshop = BenchContext(Cache(Path(folder)))
-        system = load_systems(protocol, KEYS[0], workshop)[-1]
-        data = prepare(protocol, workshop)[0].dataset
-        result = loaded.evaluate(CachedStudy(system, data, protocol, workshop))
+        context = BenchContext(Cache(Path(folder)))
+        system = load_systems(protocol, KEYS[0], context)[-1]
+        data = prepare(protocol, context)[0].dataset
+        result = loaded.evaluate(CachedStudy(system, data, protocol, context))
     keys = [each.measure.key for each in result.figures] + [gap.measure.key for gap in result.gaps]
     assert len(set(keys)) == len(keys), f"two figures share a key: {keys}"
     for headline in evaluator.headlines:

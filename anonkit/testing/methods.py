@@ -1,4 +1,4 @@
-"""What every method must do."""
+"""Conformance tests that every method must pass."""
 
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -14,12 +14,12 @@ from anonkit.cli.main import app
 from anonkit.cli.method_flags import flag_clashes
 from anonkit.evaluation import RATE
 from anonkit.interfaces import Anonymizer, Options, Samples
-from anonkit.pipeline.guard import start
+from anonkit.pipeline.loading import load_method
 from anonkit.pipeline.pipeline import Pipeline
 
 KEYS = "a key for repeatable tests", "another key for repeatable tests"
 
-_ROUNDING = 1e-3
+_TOLERANCE = 1e-3
 """Threads and graphics cards may add numbers in another order."""
 
 
@@ -31,13 +31,13 @@ class MethodTests:
 
     method: ClassVar[type[Anonymizer[Any]]]
     options: ClassVar[Options | None] = None
-    """Else the defaults."""
+    """None tests the default options."""
     has_many_voices: ClassVar[bool] = True
     """False for a method that has only one voice."""
 
     @classmethod
     def load(cls) -> Anonymizer[Any]:
-        return start(cls.method, cls.options or cls.method.options_class())
+        return load_method(cls.method, cls.options or cls.method.options_class())
 
     @classmethod
     @cache
@@ -45,7 +45,7 @@ class MethodTests:
         return cls.load()
 
     def anonymize(self, samples: Samples, key: str = KEYS[0], rate: int = RATE) -> Samples:
-        return Pipeline(self.loaded(), voices="one", key=key).anonymize(samples, rate)
+        return _anonymize(self.loaded(), samples, key, rate)
 
     @property
     def speech(self) -> Samples:
@@ -64,16 +64,18 @@ class MethodTests:
         rate = self.method.sample_rate
         speech = read_audio(defaults.SAMPLE, rate)[rate // 2 :]
         for length in (rate // 100 + 1, rate // 20, rate - 1, rate + 321):
-            made = self.anonymize(speech[:length], rate=rate)
-            assert len(made) == length, f"{length} samples became {len(made)}"
+            output = self.anonymize(speech[:length], rate=rate)
+            assert len(output) == length, f"{length} samples became {len(output)}"
 
     def test_speech_stays_audible(self) -> None:
         assert self.anonymize(self.speech).std() > self.speech.std() / 4, "the output is silent"
 
     def test_silence_stays_silent(self) -> None:
         pause = np.zeros(2 * RATE, np.float32)
-        made = self.anonymize(np.concatenate([self.speech, pause]))
-        assert made[-RATE:].std() < made[: -len(pause)].std() / 10, "a pause was filled with sound"
+        output = self.anonymize(np.concatenate([self.speech, pause]))
+        assert output[-RATE:].std() < output[: -len(pause)].std() / 10, (
+            "a pause was filled with sound"
+        )
 
     def test_sound_that_is_not_speech_is_handled(self) -> None:
         hiss = np.random.default_rng(0).normal(0, 1e-4, RATE // 2).astype(np.float32)
@@ -82,7 +84,7 @@ class MethodTests:
             assert len(self.anonymize(samples)) == len(samples)
 
     def test_a_key_repeats_the_output(self) -> None:
-        again = Pipeline(self.load(), voices="one", key=KEYS[0]).anonymize(self.speech, RATE)
+        again = _anonymize(self.load(), self.speech, KEYS[0], RATE)
         assert _same(again, self.anonymize(self.speech)), "draw random numbers from `rng` alone"
 
     def test_another_key_gives_another_voice(self) -> None:
@@ -101,9 +103,14 @@ class MethodTests:
         sketches = [copies.Sketch([self.speech])]
         for key in KEYS:
             matches = copies.matches([self.anonymize(self.speech, key)], sketches)
-            found = copies.stretches(matches, copies.COPY)
+            found = copies.merge(matches, copies.COPY)
             assert not found, f"the original can be heard from {found[0].start:.1f} s on"
 
 
+def _anonymize(method: Anonymizer[Any], samples: Samples, key: str, rate: int) -> Samples:
+    with Pipeline(method, voices="one", key=key) as pipeline:
+        return pipeline.anonymize(samples, rate)
+
+
 def _same(first: Samples, second: Samples) -> bool:
-    return bool(np.abs(first - second).max() < _ROUNDING)
+    return bool(np.abs(first - second).max() < _TOLERANCE)

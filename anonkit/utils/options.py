@@ -114,7 +114,7 @@ def _check_limits(text: str) -> None:
                 f"or {_MAX_CHARACTERS:,} characters"
             )
         if problem:
-            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)
+            raise yaml.MarkedYAMLError(None, None, problem, event.start_mark)  # type: ignore[arg-type]
 
 
 class _UniqueKeyLoader(yaml.SafeLoader):

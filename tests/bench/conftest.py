@@ -1,8 +1,10 @@
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from pydantic import SecretStr
 
 import anonkit
 from anonkit.evaluation import Evaluation, Figure, Judge, Measure, resampled_ratio
@@ -12,11 +14,14 @@ from anonkit.registry import plugins
 @pytest.fixture
 def toy(monkeypatch):
     """Install a method and an evaluator that are instant and that log their work."""
-    log = SimpleNamespace(voices=[], heard=0, dies_after=None, version="1")
+    log = SimpleNamespace(voices=[], measured=0, dies_after=None, version="1")
 
     class ToyOptions(anonkit.Options):
         hertz: float = 200
         note: str = ""
+        weights: Path | None = None
+        hf_token: str = ""
+        login: SecretStr | None = None
 
     class Toy(anonkit.Anonymizer):
         name, options_class, encoders = "toy", ToyOptions, ("some/encoder",)
@@ -29,11 +34,11 @@ def toy(monkeypatch):
             phase = 2 * np.pi * (self.options.hertz + 20 * voice) * np.arange(len(samples)) / 16000
             return np.sin(phase).astype(np.float32)
 
-    class EarOptions(anonkit.Options):
+    class CrossingsOptions(anonkit.Options):
         per: str = "utterance"
 
-    class Ear(anonkit.Evaluator):
-        name, options_class = "ear", EarOptions
+    class Crossings(anonkit.Evaluator):
+        name, options_class = "crossings", CrossingsOptions
         headlines = (Measure(key="hertz", label="Hertz", better="higher", decimals=3),)
 
         def __init__(self, options, device):
@@ -42,7 +47,7 @@ def toy(monkeypatch):
 
         def evaluate(self, study):
             def hertz(samples):
-                log.heard += 1
+                log.measured += 1
                 return np.array(8000 * np.diff(samples > 0).mean())
 
             clips = study.data.tests
@@ -51,7 +56,7 @@ def toy(monkeypatch):
             return Evaluation(figures=[Figure.of(self.headlines[0], draws)])
 
     monkeypatch.setitem(plugins().classes["method"], "toy", Toy)
-    monkeypatch.setitem(plugins().classes["evaluator"], "ear", Ear)
+    monkeypatch.setitem(plugins().classes["evaluator"], "crossings", Crossings)
     return log
 
 
@@ -61,7 +66,7 @@ def bench(command, toy, put_audio, tmp_path):
     for speaker in "abcd":
         for take in range(3):
             put_audio(f"speech/{speaker}/{take}.wav")
-    (tmp_path / "toy.yaml").write_text("data: speech\nsystems: [toy]\nevaluators: {ear: }\n")
+    (tmp_path / "toy.yaml").write_text("data: speech\nsystems: [toy]\nevaluators: {crossings: }\n")
 
     def run(*arguments):
         flags = "--config", "toy.yaml", "--cache", "cache", "-o", "out", "-j", 1
@@ -73,3 +78,9 @@ def bench(command, toy, put_audio, tmp_path):
         return outcome
 
     return run
+
+
+@pytest.fixture
+def published():
+    """Results of real methods in format 1."""
+    return anonkit.BenchmarkResults.load(Path(__file__).parents[2] / "benchmarks/results/standard")

@@ -1,15 +1,17 @@
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from anonkit import Utterance
 from anonkit.bench.cache import Cache
 from anonkit.bench.context import BenchContext
-from anonkit.bench.datasets import DEMO, prepare
-from anonkit.bench.design import by_speaker, complete, thin
+from anonkit.bench.datasets import prepare
+from anonkit.bench.design import apply_limits, by_speaker, complete
 from anonkit.bench.protocol import Limits, Protocol
 from anonkit.corpus.split import Split
+from anonkit.defaults import DEMO
 
 
 def pool(sizes):
@@ -28,9 +30,9 @@ def test_seeded_trials_are_sound_and_ignore_the_order_of_files(sizes, seed, rand
     assert split.trials == again.trials
     assert not {*split.enrolment} & {*split.tests}
     assert not by_speaker(split.training).keys() & by_speaker(split.tests).keys()
-    talkers = {u.id: u.speaker for u in split.tests}
+    speakers = {u.id: u.speaker for u in split.tests}
     for trial in split.trials:
-        assert trial.is_target == (talkers[trial.utterance] == trial.speaker)
+        assert trial.is_target == (speakers[trial.utterance] == trial.speaker)
         assert trial.speaker in by_speaker(split.enrolment)
 
 
@@ -46,11 +48,12 @@ def test_trials_cross_chapters_keep_to_one_sex_and_follow_the_seed():
 
 def test_limits_drop_trials_with_their_utterances():
     limits = Limits(trials_per_speaker=2, training_speakers=3, training_clips=4)
-    split = thin(complete(Split("x", pool=pool([12] * 24)), 0)[0], limits, 0)
+    split = apply_limits(complete(Split("x", pool=pool([12] * 24)), 0)[0], limits, 0)
     assert (len(split.tests), len(split.training)) == (24, 12)
     assert {trial.utterance for trial in split.trials} == {u.id for u in split.tests}
 
 
+@pytest.mark.slow
 def test_training_speech_is_cut_into_distinct_excerpts(tmp_path):
     protocol = Protocol(
         limits=Limits(training_speakers=2, training_clips=6, training_clip_seconds=1)

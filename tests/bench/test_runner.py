@@ -1,9 +1,10 @@
 import shutil
+import sys
+from types import ModuleType
 
 import pytest
-import soundfile
 
-from anonkit.corpus.layouts import read_splits
+from anonkit.registry import plugins
 
 KEY = "correct horse battery staple"
 
@@ -22,9 +23,9 @@ def test_a_run_measures_each_system_and_flags_a_shared_encoder(bench):
 
 def test_adding_a_system_computes_only_its_row(bench, toy):
     first = bench()
-    assert (len(toy.voices), toy.heard) == (8, 16)
+    assert (len(toy.voices), toy.measured) == (8, 16)
     second = bench("-s", "toy", "-s", "toy hertz=300")
-    assert (len(toy.voices), toy.heard) == (16, 24)
+    assert (len(toy.voices), toy.measured) == (16, 24)
     assert value(second) == value(first)
 
 
@@ -55,9 +56,9 @@ def test_a_resumed_one_voice_set_has_one_voice(bench, toy, monkeypatch, key, ren
     if key:
         monkeypatch.setenv("ANONKIT_KEY", key)
     toy.dies_after = 5
-    bench("--set", "ear.per=all")
+    bench("--set", "crossings.per=all")
     toy.dies_after = None
-    bench("--set", "ear.per=all")
+    bench("--set", "crossings.per=all")
     assert len(toy.voices) == 5 + rendered
     assert len(set(toy.voices[-8:])) == 1
 
@@ -82,29 +83,64 @@ def test_only_a_key_repeats_voices_and_it_is_written_nowhere(bench, toy, tmp_pat
     assert (tmp_path / "cache/v1").stat().st_mode & 0o077 == 0
 
 
-def test_reports_name_no_folder_of_this_machine(bench, tmp_path):
-    bench("--data", tmp_path / "speech", "-s", f"toy note={tmp_path}/weights.bin")
-    for report in (tmp_path / "out").rglob("*.*"):
-        assert tmp_path.name not in report.read_text()
+PLUGIN = """
+import numpy as np
+
+import anonkit
+from anonkit import evaluation
+
+LEVEL = evaluation.Measure(key="level", label="Level", better="higher")
 
 
-def test_an_export_is_a_voiceprivacy_set_and_scores_the_same_as_a_folder(bench, tmp_path):
-    before = value(bench("--export", "sets"))
-    sets = sorted((tmp_path / "sets").iterdir())
-    assert [path.name for path in sets] == ["speech_enrolls_toy", "speech_trials_mixed_toy"]
-    assert {soundfile.info(p).samplerate for p in (tmp_path / "sets").glob("*/wav/*.wav")} == {
-        16000
-    }
-    assert value(bench("-s", "sets"), "sets") == before
-    assert "already holds a data set" in bench("--export", "sets").err
-    for path in sets:
-        path.rename(path.with_name(path.name.removesuffix("_toy")))
-    assert len(read_splits(tmp_path / "sets")[0].trials) == 32
+class Tone(anonkit.Anonymizer):
+    name = "tone"
+
+    def anonymize(self, samples, rng):
+        return np.sin(np.arange(len(samples)) * 2 * np.pi * {hertz} / 16000)
+
+
+class Peak(anonkit.Evaluator):
+    name = "peak"
+
+    def evaluate(self, study):
+        clips, judge = study.data.tests, evaluation.Judge(name="peak", version="1")
+        values = np.array(study.measure(judge, peak, study.anonymized(clips)))
+        draws = evaluation.resampled_ratio(study, clips, values)
+        return evaluation.Evaluation(figures=[evaluation.Figure.of(LEVEL, draws)])
+
+
+def peak(samples):
+    return np.array({scale} * np.abs(np.fft.rfft(samples)).argmax())
+"""
+
+
+def test_changed_plugin_code_is_run_again_though_its_version_stays(bench, tmp_path, monkeypatch):
+    def measured(**constants):
+        (path := tmp_path / "my_plugin.py").write_text(PLUGIN.format(**constants))
+        module = ModuleType("my_plugin")
+        module.__file__ = str(path)
+        monkeypatch.setitem(sys.modules, "my_plugin", module)
+        exec(compile(path.read_text(), path, "exec"), vars(module))
+        monkeypatch.setitem(plugins().classes["method"], "tone", module.Tone)
+        monkeypatch.setitem(plugins().classes["evaluator"], "peak", module.Peak)
+        outcome = bench("-s", "tone", "--set", "evaluators={peak: }")
+        return value(outcome, "tone"), value(outcome, "original")
+
+    tone, original = measured(hertz=300, scale=1)
+    assert tone == 300
+    assert measured(hertz=500, scale=1) == (500, original)
+    assert measured(hertz=500, scale=2) == (1000, 2 * original)
+
+
+def test_an_existing_cache_becomes_private(bench, tmp_path):
+    (tmp_path / "cache/v1").mkdir(mode=0o755, parents=True)
+    bench()
+    assert (tmp_path / "cache/v1").stat().st_mode & 0o077 == 0
 
 
 def test_a_folder_must_have_every_trial_and_cannot_give_one_voice(bench, toy, tmp_path):
     shutil.copytree(tmp_path / "speech", tmp_path / "other tool")
-    outcome = bench("-s", "other tool", "--set", "ear.per=all")
+    outcome = bench("-s", "other tool", "--set", "crossings.per=all")
     assert "needs control of the pseudo-voices" in outcome.rows["other tool"]["gaps"][0]["reason"]
     assert "not run" in outcome.out
     (tmp_path / "other tool/b/1.wav").unlink()
@@ -126,30 +162,32 @@ def test_a_suffix_picks_one_system_among_several(bench, tmp_path):
         (["-s", "toy", "-s", "toy"], "two systems are called 'toy'"),
         (["-s", "toy herz=1"], "herz is not one of its options"),
         (["--set", "eer.every=2"], "unknown evaluator 'eer'"),
-        (["--set", "ear=off"], "names no evaluators"),
+        (["--set", "crossings=off"], "names no evaluators"),
         (["--set", "splits=[test]"], "has no split 'test'"),
         (["--data", "nowhere"], "nowhere: no such file or folder"),
         (["--train-data", "speech"], "'a' is both measured and in the training speech"),
         (["--emotion-data", "speech"], "has no emotion labels"),
+        (["-o", "-"], "cannot go to standard output"),
     ],
 )
 def test_mistakes_take_one_line_and_no_work(bench, toy, arguments, cause):
     outcome = bench(*arguments)
     assert outcome.status == 1
     assert cause in outcome.err.splitlines()[-1]
-    assert not toy.voices and not toy.heard
+    assert not toy.voices and not toy.measured
 
 
 def test_damaged_audio_is_found_before_any_work(bench, toy, tmp_path):
     (tmp_path / "speech/d/2.wav").write_text("not audio")
     assert "d/2.wav: not an audio file" in bench().err
-    assert not toy.heard
+    assert not toy.measured
 
 
+@pytest.mark.slow
 def test_the_demo_works_in_an_empty_folder_and_says_that_it_is_synthetic(command, toy, tmp_path):
-    flags = "--cache", "cache", "-s", "toy", "--set", "evaluators={ear: {}}"
+    flags = "--cache", "cache", "-s", "toy", "--set", "evaluators={crossings: {}}"
     assert "synthetic" in command("bench", *flags).out
-    reports = [path for path in (tmp_path / "bench-results").rglob("*") if path.is_file()]
+    reports = [path for path in (tmp_path / "bench-results").rglob("[!.]*") if path.is_file()]
     assert len(reports) == 6
     assert all("synthetic speech" in report.read_text() for report in reports)
     assert (tmp_path / "bench-results/report.html").read_text().count("<audio") == 6

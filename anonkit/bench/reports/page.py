@@ -1,4 +1,4 @@
-"""One HTML page that loads nothing from anywhere."""
+"""The self-contained HTML report, and the tables that a notebook shows."""
 
 import base64
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import jinja2
 
-from anonkit.bench.reports import plots, tables
+from anonkit.bench.reports import tables
 from anonkit.bench.results import Results
 
 
@@ -21,6 +21,16 @@ class Example:
 
 
 def render_page(results: Results, examples: Sequence[Example]) -> str:
+    from anonkit.bench.reports.plots import draw_plots  # matplotlib is slow to import.
+
+    return _render("page.html.jinja", results=results, examples=examples, draw_plots=draw_plots)
+
+
+def render_notebook(results: Results) -> str:
+    return _render("notebook.html.jinja", results=results)
+
+
+def _render(template: str, **values: object) -> str:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
@@ -28,6 +38,4 @@ def render_page(results: Results, examples: Sequence[Example]) -> str:
         trim_blocks=True,
     )
     environment.filters["base64"] = lambda data: base64.b64encode(data).decode()
-    return environment.get_template("page.html.jinja").render(
-        results=results, examples=examples, tables=tables, draw=plots.draw
-    )
+    return environment.get_template(template).render(tables=tables, **values)

@@ -1,4 +1,4 @@
-"""The page's plots, as SVG."""
+"""The HTML report's plots, as SVG."""
 
 import io
 import warnings
@@ -13,8 +13,10 @@ from matplotlib.lines import Line2D
 from anonkit.bench.design import grouped
 from anonkit.bench.results import Comparison, Estimate, Row
 from anonkit.evaluation import SUMMARY, Series
+from anonkit.utils.options import shorten
 
 _PRIVACY = "eer"
+_MAX_LABEL = 40
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7b3294")
 _MARKERS = "osD^vP"
 _STYLE = {
@@ -35,7 +37,7 @@ class Plot:
     svg: bytes
 
 
-def draw(comparison: Comparison) -> list[Plot]:
+def draw_plots(comparison: Comparison) -> list[Plot]:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph")  # The browser's fonts draw the text.
         rows = comparison.rows
@@ -50,7 +52,7 @@ def _trade_offs(rows: Sequence[Row]) -> Iterator[Plot]:
     for key, axes in zip(keys, panels, strict=True):
         for number, row in enumerate(rows):
             if (x := row.estimate(_PRIVACY)) and (y := row.estimate(key)):
-                colour, marker = _look(number)
+                colour, marker = _style(number)
                 axes.errorbar(
                     x.value,
                     y.value,
@@ -62,16 +64,16 @@ def _trade_offs(rows: Sequence[Row]) -> Iterator[Plot]:
                 )
                 axes.set(xlabel=_axis(x), ylabel=_axis(y))
     _system_legend(figure, rows)
-    yield _finish("Privacy against utility", figure)
+    yield _to_svg("Privacy against utility", figure)
 
 
 def _sweeps(rows: Sequence[Row]) -> Iterator[Plot]:
     """A curve for each swept number, with a line for each setting of the other options."""
     pairs = [(row, option) for row in rows for option in row.system.swept]
-    for (method, option), own in grouped(pairs, lambda p: (p[0].system.method, p[1])).items():
+    for (method, option), group in grouped(pairs, lambda p: (p[0].system.method, p[1])).items():
         points = [
             (value, row)
-            for row, _ in own
+            for row, _ in group
             if isinstance(value := row.system.options.get(option), int | float)
         ]
         keys = _summary_keys([row for _, row in points])
@@ -84,39 +86,39 @@ def _sweeps(rows: Sequence[Row]) -> Iterator[Plot]:
             for number, line in enumerate(lines.values(), 1):
                 found = [(value, e) for value, row in line if (e := row.estimate(key))]
                 xs, ys = [value for value, _ in found], [e for _, e in found]
-                colour, marker = _look(number)
+                colour, marker = _style(number)
                 axes.errorbar(
                     xs, [y.value for y in ys], error_bars(ys), fmt=f"{marker}-", color=colour
                 )
                 axes.set(xlabel=option, ylabel=_axis(ys[0]) if ys else "", xticks=xs)
         if len(lines) > 1:
             _legend(figure, {n: line[0][1].system.name for n, line in enumerate(lines.values(), 1)})
-        yield _finish(f"{method} as {option} varies", figure)
+        yield _to_svg(f"{method} as {option} varies", figure)
 
 
 def _series(rows: Sequence[Row]) -> Iterator[Plot]:
     """Systems share a panel if each has one line, and get a panel each otherwise."""
     every = [(number, series) for number, row in enumerate(rows) for series in row.series]
-    for title, own in grouped(every, lambda pair: pair[1].title).items():
-        by_row = grouped(own, lambda pair: pair[0])
-        if len(by_row) == len(own):
+    for title, group in grouped(every, lambda pair: pair[1].title).items():
+        by_row = grouped(group, lambda pair: pair[0])
+        if len(by_row) == len(group):
             figure, (axes,) = _panels(1, height=3.4)
-            for number, series in own:
+            for number, series in group:
                 _line(axes, series, number, dots=True)
             _system_legend(figure, rows)
         else:
             figure, panels = _panels(len(by_row))
             for (number, lines), axes in zip(by_row.items(), panels, strict=True):
-                axes.set_title(rows[number].system.name)
+                axes.set_title(shorten(rows[number].system.name, _MAX_LABEL))
                 for index, (_, series) in enumerate(lines, 1):
                     _line(axes, series, index, dots=False)
-                    axes.fill_between(series.x, series.y, color=_look(index)[0], alpha=0.15)
+                    axes.fill_between(series.x, series.y, color=_style(index)[0], alpha=0.15)
             _legend(figure, {index: s.label for index, (_, s) in enumerate(lines, 1)})
-        yield _finish(title, figure)
+        yield _to_svg(title, figure)
 
 
 def _line(axes: Axes, series: Series, number: int, *, dots: bool) -> None:
-    colour, marker = _look(number)
+    colour, marker = _style(number)
     axes.plot(series.x, series.y, color=colour, marker=marker if dots else "")
     axes.set(xlabel=series.x_label, ylabel=series.y_label)
 
@@ -138,7 +140,7 @@ def error_bars(estimates: Sequence[Estimate]) -> list[list[float]]:
     return [[e.value - e.low for e in estimates], [e.high - e.value for e in estimates]]
 
 
-def _look(number: int) -> tuple[str, str]:
+def _style(number: int) -> tuple[str, str]:
     """Number 0, the original, is grey."""
     colour = _COLOURS[(number - 1) % len(_COLOURS)] if number else "#555555"
     return colour, _MARKERS[number % len(_MARKERS)]
@@ -156,11 +158,12 @@ def _system_legend(figure: Figure, rows: Sequence[Row]) -> None:
 
 
 def _legend(figure: Figure, labels: dict[int, str]) -> None:
-    handles = [Line2D([], [], color=_look(n)[0], marker=_look(n)[1]) for n in labels]
-    figure.legend(handles, [*labels.values()], loc="outside upper center", ncols=6, frameon=False)
+    handles = [Line2D([], [], color=_style(n)[0], marker=_style(n)[1]) for n in labels]
+    names = [shorten(label, _MAX_LABEL) for label in labels.values()]
+    figure.legend(handles, names, loc="outside upper center", ncols=6, frameon=False)
 
 
-def _finish(title: str, figure: Figure) -> Plot:
+def _to_svg(title: str, figure: Figure) -> Plot:
     svg = io.BytesIO()
     figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
     return Plot(title, svg.getvalue())

@@ -9,10 +9,13 @@ from anonkit.evaluation import SUMMARY, Gap, Measure
 
 TIED = "\u2248"
 UNCHANGED = "\u00b0"
-LEGEND = (
-    "Brackets hold 95% intervals, from a bootstrap over speakers. "
-    f"{TIED} marks the best system together with those whose difference from it is only noise; "
-    f"{UNCHANGED} marks a figure whose difference from the original's is only noise."
+UP, DOWN = "\u2191", "\u2193"
+MARKS = {
+    TIED: "the best system and those not significantly different from it",
+    UNCHANGED: "a figure not significantly different from the original's",
+}
+LEGEND = "Brackets hold 95% intervals, from a bootstrap over speakers. " + " ".join(
+    f"{mark} marks {meaning}." for mark, meaning in MARKS.items()
 )
 
 
@@ -30,38 +33,41 @@ class Cell:
 @dataclass(frozen=True)
 class Table:
     title: str
-    headings: list[str]
+    measures: list[Measure]
     rows: dict[str, list[Cell]]
     """By the name of the system."""
     notes: list[str]
 
+    @property
+    def headings(self) -> list[str]:
+        return [f"{m.label} {UP if m.better == 'higher' else DOWN}" for m in self.measures]
+
 
 def tables(comparison: Comparison) -> list[Table]:
     """The summary, and then the others in the order in which the evaluators gave them."""
-    found = [each.measure for row in comparison.rows[::-1] for each in _findings(row)]
+    found = [each.measure for row in comparison.rows[::-1] for each in _figures(row)]
     by_title = grouped({m.key: m for m in found}.values(), lambda measure: measure.table)
     titles = sorted(by_title, key=lambda title: title != SUMMARY)
     return [_table(title, by_title[title], comparison) for title in titles]
 
 
 def details(table: Table) -> list[str]:
-    """What cells say beside their figure, for formats that have no room for it in the cell."""
+    """List the cells' details, such as the attacker, for formats with no room in the cell."""
     lines = []
-    for column, heading in enumerate(table.headings):
-        said = {name: cells[column].detail for name, cells in table.rows.items()}
-        groups = grouped(filter(said.get, said), said.__getitem__)
-        whose = (f"{detail} ({', '.join(names)})" for detail, names in groups.items())
-        if groups:
-            lines.append(f"{heading[:-2]}: {'; '.join(whose)}.")
+    for column, measure in enumerate(table.measures):
+        by_system = {name: cells[column].detail for name, cells in table.rows.items()}
+        if groups := grouped(filter(by_system.get, by_system), by_system.__getitem__):
+            parts = (f"{detail} ({', '.join(names)})" for detail, names in groups.items())
+            lines.append(f"{measure.label}: {'; '.join(parts)}.")
     return lines
 
 
-def brief(comparison: Comparison) -> list[Table]:
+def main_tables(comparison: Comparison) -> list[Table]:
     """The summary and the table that follows it, for the terminal and for papers."""
     return tables(comparison)[:2]
 
 
-def remarks(comparison: Comparison) -> list[str]:
+def system_notes(comparison: Comparison) -> list[str]:
     return [f"{row.system.name}: {note}" for row in comparison.rows for note in row.notes]
 
 
@@ -79,14 +85,14 @@ def title(comparison: Comparison) -> str:
 
 def describe_judges(results: Results) -> str:
     named = (
-        f"{evaluator.name}: {', '.join(judge.name for judge in evaluator.judges)}"
+        f"{' and '.join(judge.name for judge in evaluator.judges)} ({evaluator.name})"
         for evaluator in results.provenance.evaluators
         if evaluator.judges
     )
-    return f"Judges of {'; '.join(named) or 'any kind: none'}."
+    return f"Evaluation models: {'; '.join(named) or 'none'}."
 
 
-def _findings(row: Row) -> list[Estimate | Gap]:
+def _figures(row: Row) -> list[Estimate | Gap]:
     return [*row.estimates, *row.gaps]
 
 
@@ -94,12 +100,9 @@ def _table(title: str, measures: list[Measure], comparison: Comparison) -> Table
     rows = comparison.rows
     return Table(
         title,
-        [
-            measure.label + (" \u2191" if measure.better == "higher" else " \u2193")
-            for measure in measures
-        ],
+        measures,
         {row.system.name: [_cell(row, m, comparison) for m in measures] for row in rows},
-        list(_reasons(measures, comparison)),
+        list(_not_run_notes(measures, comparison)),
     )
 
 
@@ -117,18 +120,18 @@ def _marks(row: Row, estimate: Estimate, comparison: Comparison) -> str:
     original, *others = comparison.rows
     if row is original:
         return ""
-    rivals = {r.system.name: e for r in others if (e := r.estimate(estimate.measure.key))}
+    candidates = {r.system.name: e for r in others if (e := r.estimate(estimate.measure.key))}
     pick = max if estimate.measure.better == "higher" else min
-    best = pick(rivals, key=lambda name: rivals[name].value)
-    tied = rivals.keys() & rivals[best].within_noise_of
+    best = pick(candidates, key=lambda name: candidates[name].value)
+    tied = candidates.keys() & candidates[best].within_noise_of
     return TIED * (bool(tied) and row.system.name in {best, *tied}) + UNCHANGED * (
         original.system.name in estimate.within_noise_of
     )
 
 
-def _reasons(measures: list[Measure], comparison: Comparison) -> Iterator[str]:
+def _not_run_notes(measures: list[Measure], comparison: Comparison) -> Iterator[str]:
     missing = [(gap, row) for row in comparison.rows for gap in row.gaps if gap.measure in measures]
-    for gap, own in grouped(missing, lambda pair: pair[0]).items():
-        names = ", ".join(row.system.name for _, row in own)
-        whom = "" if len(own) == len(comparison.rows) else f" for {names}"
-        yield f"{gap.measure.label} was not run{whom}: {gap.reason}."
+    for gap, pairs in grouped(missing, lambda pair: pair[0]).items():
+        names = ", ".join(row.system.name for _, row in pairs)
+        scope = "" if len(pairs) == len(comparison.rows) else f" for {names}"
+        yield f"{gap.measure.label} was not run{scope}: {gap.reason}."

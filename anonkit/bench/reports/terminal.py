@@ -1,4 +1,6 @@
-"""The tables that `anonkit bench` prints."""
+"""The main tables as text, for the terminal."""
+
+from typing import IO
 
 from rich import box
 from rich.console import Console
@@ -9,12 +11,12 @@ from anonkit.bench.reports import tables
 from anonkit.bench.results import Results
 
 
-def print_results(results: Results) -> None:
-    console = Console(markup=False, emoji=False, highlight=False)
+def print_results(results: Results, file: IO[str] | None = None) -> None:
+    console = Console(file=file, force_jupyter=False, markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = max(console.width, 120)
     for comparison in results.comparisons:
-        for table in tables.brief(comparison):
+        for table in tables.main_tables(comparison):
             console.print(f"\n{tables.title(comparison)}: {table.title}", style="bold")
             console.print(_grid(table))
             for note in (*tables.details(table), *table.notes):
@@ -32,6 +34,6 @@ def _grid(table: tables.Table) -> Table:
         grid.add_column(heading, justify="right", overflow="fold")
     for name, cells in table.rows.items():
         grid.add_row(
-            name, *(Text.assemble(c.value, c.marks, "\n", (c.interval, "dim")) for c in cells)
+            Text(name), *(Text.assemble(c.value, c.marks, "\n", (c.interval, "dim")) for c in cells)
         )
     return grid

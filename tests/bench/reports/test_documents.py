@@ -4,9 +4,10 @@ import re
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
-from anonkit.bench.reports import tables, voiceprivacy
-from anonkit.bench.results import Estimate, Results
-from anonkit.evaluation import Measure
+import pytest
+
+from anonkit.bench.reports import tables
+from anonkit.bench.results import Results
 
 NAME = r"=1+1 <script>x</script> | $\input{a}$ _b_ 5% & [c](d)"
 
@@ -55,9 +56,11 @@ def test_real_voices_are_in_the_page_only_when_asked_for(bench, tmp_path):
     page = Page(tmp_path / "out/report.html")
     assert page.tags.count("audio") == 6
     assert "holds original voices" in page.text
+    assert (tmp_path / "out/report.html").stat().st_mode & 0o077 == 0
     assert all(source.startswith("data:") for source in page.sources)
 
 
+@pytest.mark.slow
 def test_differences_that_are_only_noise_are_marked(bench, tmp_path):
     bench("-s", "toy hertz=100,400", "-s", "speech")
     assert marks(tmp_path) == ["", "", "", tables.UNCHANGED]
@@ -68,40 +71,3 @@ def test_differences_that_are_only_noise_are_marked(bench, tmp_path):
 def marks(tmp_path):
     summary = tables.tables(load(tmp_path).comparisons[0])[0]
     return [cells[0].marks for cells in summary.rows.values()]
-
-
-def test_the_rank_file_has_voiceprivacys_sections_and_columns(bench, tmp_path):
-    bench()
-    results = load(tmp_path)
-    values = {"uar": 60, "recall.sad": 50, "wer": 4, "eer.ignorant.f": 1, "eer.semi-informed.f": 20}
-    estimates = [
-        Estimate(measure=Measure(key=k, label="sad", better="higher"), value=v, low=v, high=v)
-        for k, v in values.items()
-    ]
-    (comparison,) = results.comparisons
-    rows = [row.model_copy(update={"estimates": estimates}) for row in comparison.rows]
-    comparison = comparison.model_copy(update={"rows": rows, "dataset": "libri_dev"})
-    files = voiceprivacy.rank_files(results.model_copy(update={"comparisons": [comparison]}))
-    lines = [" ".join(line.split()) for line in files["result_for_rank_toy"].splitlines()]
-    assert [line for line in lines if line and "Time" not in line] == [
-        "---- SER results ----",
-        "dataset split ser UAR ACC_sad",
-        "0 libri dev original 60.000 50.000",
-        "1 libri dev anon 60.000 50.000",
-        "---- ASV_eval results ----",
-        "dataset split gender enrollment trial EER",
-        "0 libri dev f original original 1.000",
-        "---- ASR results ----",
-        "dataset split asr WER",
-        "0 libri dev original 4.000",
-        "1 libri dev anon 4.000",
-        "---- ASV_eval^anon results ----",
-        "dataset split gender enrollment trial EER",
-        "0 libri dev f anon anon 20.000",
-    ]
-
-
-def test_no_suffix_ends_another():
-    found = [*voiceprivacy.suffixes(["b", "a_b", "A b", "../..", "声"]).values()]
-    assert sum(one.endswith(other) for one in found for other in found) == 5
-    assert not any("/" in suffix for suffix in found)

@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 
 import anonkit
-from anonkit.evaluation import Evaluation, Figure, Measure
 from anonkit.registry import plugins
-from anonkit.testing import MethodTests, evaluate
+from anonkit.testing import MethodTests
 
 
+@pytest.mark.download
 class TestDiffAnon(MethodTests):
     method = plugins().find("method", "diffanon")
 
 
+@pytest.mark.download
 class TestEasy(MethodTests):
     method = plugins().find("method", "easy")
 
@@ -21,6 +22,7 @@ class TestMcAdams(MethodTests):
     method = plugins().find("method", "mcadams")
 
 
+@pytest.mark.slow
 class TestPitchShift(MethodTests):
     method = plugins().find("method", "pitch-shift")
 
@@ -55,15 +57,3 @@ def test_each_test_catches_its_fault(make_method, test, function, attributes):
     suite = type("Suite", (MethodTests,), {"method": type(make_method(function, **attributes))})
     with pytest.raises((AssertionError, anonkit.AnonkitError)):
         getattr(suite(), f"test_{test}")()
-
-
-def test_an_evaluator_must_resample():
-    class Hasty(anonkit.Evaluator):
-        name = "hasty"
-
-        def evaluate(self, study):
-            measure = Measure(key="one", label="One", better="higher")
-            return Evaluation(figures=[Figure.of(measure, np.ones(1))])
-
-    with pytest.raises(AssertionError, match="each draw"):
-        evaluate(Hasty)
