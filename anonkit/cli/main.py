@@ -9,6 +9,7 @@ import typer
 
 from anonkit.cli.bench import bench
 from anonkit.cli.check import check
+from anonkit.cli.configs import configs
 from anonkit.cli.data import data
 from anonkit.cli.diarize import diarize
 from anonkit.cli.list import list_plugins
@@ -30,6 +31,7 @@ app.command()(check)
 app.command()(diarize)
 app.command()(bench)
 app.command()(data)
+app.command()(configs)
 app.command("list")(list_plugins)
 app.command()(new_plugin)
 app.command()(train)
@@ -51,7 +53,7 @@ def root(
 
 
 def invoke(arguments: list[str] | None = None) -> int:
-    """Run a command and return its exit status. What a user can put right takes one line."""
+    """Run a command and return its exit status. A user error prints one line."""
     try:
         return int(app(arguments, prog_name="anonkit", standalone_mode=False) or 0)
     except typer.TyperException as error:
@@ -63,7 +65,7 @@ def invoke(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
-    # A polite kill unwinds like Ctrl-C, which removes unfinished files.
+    # SIGTERM unwinds the stack like Ctrl-C, which removes unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
     sys.exit(invoke())

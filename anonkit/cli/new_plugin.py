@@ -10,14 +10,16 @@ from anonkit.cli.output import note
 
 
 def new_plugin(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="What users will call it.")],
-    kind: Annotated[Literal["method", "evaluator"], typer.Option(help="What it is.")] = "method",
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The name that users will type.")],
+    kind: Annotated[
+        Literal["method", "evaluator"], typer.Option(help="The kind of plugin.")
+    ] = "method",
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A new folder. Else anonkit-NAME.")
+        Path | None, typer.Option("--output", "-o", help="A new folder. Default: anonkit-NAME.")
     ] = None,
 ) -> None:
-    """Start a package for a method or an evaluator of your own."""
-    from anonkit.templates import write_plugin
+    """Create a Python package for a new method or evaluator."""
+    from anonkit.templates.plugin import write_plugin
 
     folder = output or Path(f"anonkit-{name}")
     write_plugin(name, kind, folder)

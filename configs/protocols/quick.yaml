@@ -1,4 +1,4 @@
-# A first look: the standard systems on little speech, so with wide intervals.
+# The standard systems on a small sample of the speech: fast, with wide intervals.
 format: 1
 evaluators:
   privacy:

@@ -1,5 +1,5 @@
-# VoicePrivacy 2024: all the speech, SpeechBrain's judges, and ECAPA trained from scratch for each
-# system. Needs the speechbrain extra and, in practice, --device cuda.
+# VoicePrivacy 2024: all the speech, SpeechBrain's models, and ECAPA trained for each system.
+# Needs the speechbrain extra and, in practice, --device cuda.
 format: 1
 evaluators:
   privacy:

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 
+@pytest.mark.slow
 def test_new_plugins_work_once_installed_in_a_new_environment(command, tmp_path):
     assert command("new-plugin", "my-whisper").out == "anonkit-my-whisper\n"
     assert command("new-plugin", "pauses", "--kind", "evaluator", "-o", "my folder").status == 0
