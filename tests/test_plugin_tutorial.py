@@ -3,7 +3,10 @@ import shlex
 import sys
 from pathlib import Path
 
+import pytest
+
 from anonkit.bench.protocol import Protocol
+from anonkit.testing import evaluate
 from anonkit.utils.options import read_options
 from anonkit_command import CommandOptions
 
@@ -14,9 +17,14 @@ def blocks(language):
     return re.findall(rf"```{language}\n(.*?)```", TUTORIAL, re.DOTALL)
 
 
-METHOD, ITS_TEST, PROGRAM = blocks("python")
-exec(METHOD + ITS_TEST, shown := {"__name__": __name__})
+METHOD, ITS_TEST, EVALUATOR, PROGRAM = blocks("python")
+exec(METHOD + ITS_TEST + EVALUATOR, shown := {"__name__": __name__})
 TestHiss = shown["TestHiss"]
+
+
+@pytest.mark.slow
+def test_the_evaluator_runs_as_shown():
+    assert 0.01 < evaluate(shown["Loudness"])["level"] < 0.3
 
 
 def test_the_program_runs_as_shown(command, put_audio, tmp_path):
