@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, overload
 
 from numpy.typing import ArrayLike
 
@@ -10,15 +10,29 @@ from anonkit import defaults
 from anonkit.annotations.matching import Mute, Turns
 from anonkit.annotations.model import Channels
 from anonkit.batch.plan import make_plan
-from anonkit.batch.runner import Result, run_batch
+from anonkit.batch.result import Result
+from anonkit.batch.runner import run_batch
 from anonkit.errors import AnonkitError
 from anonkit.interfaces import Samples
 from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
 from anonkit.pipeline.voices import Voices
 
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+@overload
+def anonymize(  # type: ignore[overload-overlap]
+    samples: "Tensor", rate: int, method: str = ..., **settings: Any
+) -> "Tensor": ...
+
+
+@overload
+def anonymize(samples: ArrayLike, rate: int, method: str = ..., **settings: Any) -> Samples: ...
+
 
 def anonymize(
-    samples: ArrayLike,
+    samples: "ArrayLike | Tensor",
     rate: int,
     method: str = defaults.METHOD,
     *,
@@ -26,13 +40,15 @@ def anonymize(
     mute: Mute = (),
     channels: Channels = "mix",
     **settings: Any,
-) -> Samples:
+) -> "Samples | Tensor":
     """Return samples of the same length and rate in pseudo-voices, mono unless split.
 
+    An array is shaped (time,) or (time, channel), and gives a float32 array. A torch tensor is
+    shaped (time,) or (channels, time), and gives a tensor of its float type and device.
     `settings` are `voices`, `key`, `workers` and the method's own options.
     """
-    pipeline = Pipeline(method, **settings)
-    return pipeline.anonymize(samples, rate, turns=turns, mute=mute, channels=channels)
+    with Pipeline(method, **settings) as pipeline:
+        return pipeline.anonymize(samples, rate, turns=turns, mute=mute, channels=channels)
 
 
 def run(
@@ -44,6 +60,8 @@ def run(
     turns: Turns | None = None,
     mute: Mute = (),
     channels: Channels = "mix",
+    track: int | None = None,
+    channel: int | None = None,
     force: bool = False,
     ray: str | None = None,
     **settings: Any,
@@ -55,17 +73,17 @@ def run(
     """
     paths = [Path(path) for path in ([inputs] if isinstance(inputs, str | Path) else inputs)]
     plan = make_plan(paths, None if output is None else Path(output), format)
-    plan.add_annotations(turns, mute, channels)
-    worker: Pipeline | PipelineConfig
+    plan.annotate(turns, mute, channels, track, channel)
+    pipeline: Pipeline | PipelineConfig
     if isinstance(method, str):
         voices = Voices(settings.pop("voices", "auto"), settings.pop("key", None))
         workers = settings.pop("workers", None)
-        worker = PipelineConfig.of(method, settings, voices, workers)
+        pipeline = PipelineConfig.of(method, settings, voices, workers)
     elif settings or ray:
         raise AnonkitError("settings go with a method's name, not with a pipeline")
     else:
-        worker = method
-    result = run_batch(plan, worker, force=force, ray=ray)
+        pipeline = method
+    result = run_batch(plan, pipeline, force=force, ray=ray)
     if not result.written:
         raise AnonkitError(next(iter(result.failures.values())))
     return result

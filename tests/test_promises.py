@@ -50,8 +50,8 @@ def test_every_sample_comes_from_the_method(make_method, speech, length):
 @pytest.mark.parametrize("length", [800, 16000])
 def test_whispers_and_short_clips_are_changed_too(method, length):
     whisper = np.random.default_rng(0).normal(0, 0.01, length)
-    made = anonkit.anonymize(whisper, 16000, method, key=KEY)
-    assert abs(np.corrcoef(made, whisper)[0, 1]) < 0.7
+    output = anonkit.anonymize(whisper, 16000, method, key=KEY)
+    assert abs(np.corrcoef(output, whisper)[0, 1]) < 0.7
 
 
 # Pseudo-voices cannot be recomputed by outsiders.
@@ -138,12 +138,12 @@ def test_a_full_disk_leaves_nothing(sample_path, tmp_path):
     assert not files_in(tmp_path)
 
 
-def test_a_late_failure_leaves_the_old_output(make_method, sample_path, put_audio, tmp_path):
+def test_a_late_failure_leaves_the_old_output(make_method, sample_path, tmp_path):
     answers = iter([np.flip, np.flip, np.shape])
     method = make_method(lambda samples, rng: next(answers)(samples), longest_clip=2.0)
-    output = put_audio("out.wav")
+    output = anonkit.run(sample_path, tmp_path / "out.wav", Pipeline(make_method())).output
     before = files_in(tmp_path)
-    with pytest.raises(AnonkitError, match="returned shape"):
+    with pytest.raises(AnonkitError, match=r"returned shape.*still the output of an earlier run"):
         anonkit.run(sample_path, output, Pipeline(method, workers=1))
     assert files_in(tmp_path) == before
 

@@ -1,166 +1,210 @@
-"""The pipeline on a Ray cluster. Workers read and write the files themselves."""
+"""The pipeline on a Ray cluster. Workers read and write the files themselves.
+
+Ray's driver changes environment variables, signal handlers and hooks for good, so it runs in a
+child process, unless the calling program has connected to Ray itself.
+"""
 
 import logging
 import os
-import signal
+import sys
+import tempfile
 import time
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any, TypeVar
-from unittest import mock
+from threading import Event
+from typing import Any, TypeAlias, TypeVar
 
+from anonkit.batch.child import Child, ChildCrashed, Send
 from anonkit.errors import AnonkitError, describe
-from anonkit.interfaces import Anonymizer
-from anonkit.pipeline.guard import start
-from anonkit.pipeline.pipeline import Job, Outcome, Pipeline, PipelineConfig, Progress
+from anonkit.pipeline.jobs import Job, Outcome, Progress
+from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
 
 T = TypeVar("T")
-Task = Callable[[Pipeline, T], str | None]
-"""Work on one item. What it returns is passed back."""
+R = TypeVar("R")
+Task: TypeAlias = Callable[[Pipeline, T], R]
 
 _RETRIES = 2
-_PATIENCE = 60
+_LISTING_TIMEOUT = 60
 """Seconds for which a network file system may show an old listing of a folder."""
 
-_loaded: dict[str, Anonymizer[Any]] = {}
-"""In a worker, the method of the last task."""
+_NEVER = Event()
+_pipelines: dict[str, Pipeline] = {}
+"""In a worker, the pipeline of the last task."""
 
 
 class Cluster:
-    """A connection to Ray. At most `width` tasks run at once; else as many as it has cores."""
+    """A connection to Ray. At most `max_tasks` run at once; by default, one for each core."""
 
-    def __init__(self, ray: Any, width: int | None) -> None:
-        self._ray, self._width = ray, width
-        self._remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_work)
+    def __init__(self, driver: Child | None, max_tasks: int | None) -> None:
+        self._driver, self._max_tasks = driver, max_tasks
 
     def spread(
-        self, setup: PipelineConfig, task: Task[T], items: Sequence[T], shared: Path | None = None
-    ) -> Generator[tuple[T, str | AnonkitError | None], None, None]:
+        self,
+        config: PipelineConfig,
+        task: Task[T, R],
+        items: Sequence[T],
+        shared: Path | None = None,
+    ) -> Generator[tuple[T, R | AnonkitError], None, None]:
         """Yield each item with its result, as it ends, or with an error if it kills its workers.
 
         Each worker first makes sure that it sees the same folder `shared` as this process does.
         """
-        ray, left = self._ray, list(reversed(items))
-        running: dict[object, T] = {}
         with ExitStack() as stack:
             marker = stack.enter_context(_marker(shared)) if shared and items else None
-            portable = ray.put(_with_absolute_paths(setup))
+            arguments = _with_absolute_paths(config), task, items, marker, self._max_tasks
+            if self._driver:
+                results = self._driver.call(_send_results, *arguments)
+            else:
+                results = _results(sys.modules["ray"], _NEVER, *arguments)
             try:
-                while left or running:
-                    cores = self._width or 2 * int(ray.cluster_resources().get("CPU", 1))
-                    while left and len(running) < max(1, cores):
-                        item = left.pop()
-                        running[self._remote.remote(portable, task, item, marker)] = item
-                    for done in ray.wait(list(running), timeout=5)[0]:
-                        yield running.pop(done), self._result(done)
-            finally:
-                for pending in running:
-                    ray.cancel(pending, force=True)
-
-    def _result(self, done: object) -> str | AnonkitError | None:
-        errors = self._ray.exceptions
-        try:
-            result: str | None = self._ray.get(done)
-        except (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError):
-            return AnonkitError(f"crashed the {_RETRIES + 1} workers that tried it")
-        except errors.RayTaskError as error:
-            raise AnonkitError(describe(error.cause)) from None
-        except errors.RayError as error:
-            raise AnonkitError(f"Ray failed: {describe(error)}") from None
-        return result
+                for index, result in stack.enter_context(closing(results)):
+                    yield items[index], result
+            except ChildCrashed as crash:
+                raise AnonkitError(f"Ray's driver crashed ({crash})") from None
 
 
-class OnCluster:
+class ClusterPipeline:
     """Does a pipeline's jobs on a cluster. Their targets lie in `folder`."""
 
-    def __init__(self, cluster: Cluster, setup: PipelineConfig, folder: Path) -> None:
-        self.voices, self._cluster, self._setup, self._folder = setup.voices, cluster, setup, folder
-        ((_, recipe),) = cluster.spread(setup, _recipe, [None])
-        if not isinstance(recipe, str):
-            raise AnonkitError(f"loading {setup.method.name} {recipe}")
-        self.recipe = recipe
+    def __init__(self, cluster: Cluster, config: PipelineConfig, folder: Path) -> None:
+        self._cluster, self._config, self._folder = cluster, config, folder
+        ((_, fingerprint),) = cluster.spread(config, _fingerprint, [None])
+        if isinstance(fingerprint, AnonkitError):
+            raise AnonkitError(f"loading {config.method.name} {fingerprint}")
+        self.fingerprint = fingerprint
 
-    def outcomes(self, jobs: Sequence[Job], progress: Progress) -> Generator[Outcome, None, None]:
+    def process(
+        self, jobs: Sequence[Job], progress: Progress
+    ) -> Generator[tuple[Job, Outcome], None, None]:
         sent = {replace(j, source=j.source.absolute(), target=j.target.absolute()): j for j in jobs}
-        results = self._cluster.spread(self._setup, _attempt, list(sent), self._folder)
+        results = self._cluster.spread(self._config, _process_one, list(sent), self._folder)
         with closing(results):
-            for copy, result in results:
+            for job, result in results:
                 progress(1)
-                cause = str(result).removeprefix(f"{copy.source}: ")
-                yield sent[copy], None if result is None else f"{sent[copy].source}: {cause}"
+                yield sent[job], result if isinstance(result, Outcome) else Outcome(str(result))
 
 
 @contextmanager
-def connect(address: str, width: int | None = None) -> Iterator[Cluster]:
+def connect(address: str, max_tasks: int | None = None) -> Iterator[Cluster]:
     """Join the cluster at `address`, or start one for `local`. A connection in use is kept."""
-    try:
-        import ray
-    except ImportError:
-        raise AnonkitError("Ray is not installed; install anonkit with its extra 'ray'") from None
-    if ray.is_initialized():
-        yield Cluster(ray, width)
+    if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+        yield Cluster(None, max_tasks)
         return
-    with ExitStack() as stack:
-        stack.enter_context(mock.patch.dict(os.environ, RAY_USAGE_STATS_ENABLED="0"))
-        settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
-        if address == "local":
-            stack.enter_context(_private())
-            settings |= {"include_dashboard": False, "num_cpus": width}
-        stack.callback(ray.shutdown)
-        handler = signal.getsignal(signal.SIGTERM)
-        try:
-            ray.init(address, **settings)
-        except Exception as error:
-            raise AnonkitError(f"cannot use Ray at {address}: {describe(error)}") from None
-        finally:
-            if signal.getsignal(signal.SIGTERM) != handler:  # Ray puts in its own.
-                signal.signal(signal.SIGTERM, handler)
-        yield Cluster(ray, width)
+    if not (find_spec("ray") and find_spec("cloudpickle")):
+        raise AnonkitError("Ray is not installed; install anonkit with its extra 'ray'")
+    import cloudpickle  # It can send a method that was defined in a notebook.
+
+    environment = {"RAY_USAGE_STATS_ENABLED": "0"}
+    if "RAY_TMPDIR" not in os.environ and sys.platform == "linux":
+        environment["RAY_TMPDIR"] = tempfile.gettempdir()  # The child has another TMPDIR.
+    if address == "local":
+        environment["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"  # Loopback only, on Linux too.
+    open_ray = partial(_open_ray, address, max_tasks)
+    with closing(Child(open_ray, environment, cloudpickle.dumps)) as driver:
+        yield Cluster(driver, max_tasks)
 
 
 @contextmanager
-def _private() -> Iterator[None]:
-    """Make Ray listen on the loopback interface alone, and contact nobody."""
-    with (
-        mock.patch.dict(os.environ, RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0"),
-        mock.patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),
-        # Even with the dashboard and usage statistics off, this process would start and ask the
-        # metadata services of cloud providers where it runs. Ray has no switch for it.
-        mock.patch("ray._private.node.Node.start_api_server"),
-    ):
-        yield
+def _open_ray(address: str, cores: int | None) -> Iterator[Any]:
+    """Only ever called in the child process."""
+    import ray
+
+    settings: dict[str, Any] = {"logging_level": logging.ERROR, "log_to_driver": False}
+    try:
+        if address == "local":
+            # Even with the dashboard and usage statistics off, Ray starts an API server that
+            # queries the metadata services of cloud providers, and it has no switch for that.
+            # `del` fails, and no cluster starts, if a later Ray renames the function.
+            from ray._private.node import Node
+
+            del Node.start_api_server
+            Node.start_api_server = lambda *_, **__: None  # type: ignore[method-assign]
+            # Ray also queries them to describe any TPU that it detects.
+            settings |= {"include_dashboard": False, "num_cpus": cores, "resources": {"TPU": 0}}
+        ray.init(address, **settings)
+    except Exception as error:
+        ray.shutdown()
+        raise AnonkitError(f"cannot use Ray at {address}: {describe(error)}") from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+def _send_results(ray: Any, send: Send, stop: Event, *arguments: Any) -> None:
+    for result in _results(ray, stop, *arguments):
+        send(result)
+
+
+def _results(
+    ray: Any,
+    stop: Event,
+    config: PipelineConfig,
+    task: Task[T, R],
+    items: Sequence[T],
+    marker: Path | None,
+    max_tasks: int | None,
+) -> Generator[tuple[int, R | AnonkitError], None, None]:
+    remote = ray.remote(num_cpus=1, max_retries=_RETRIES)(_run_task)
+    config_ref, waiting = ray.put(config), list(reversed(range(len(items))))
+    running: dict[object, int] = {}
+    try:
+        while (waiting or running) and not stop.is_set():
+            limit = max_tasks or 2 * int(ray.cluster_resources().get("CPU", 1))
+            while waiting and len(running) < max(1, limit):
+                index = waiting.pop()
+                running[remote.remote(config_ref, task, items[index], marker)] = index
+            for done in ray.wait(list(running), timeout=1)[0]:
+                yield running.pop(done), _result(ray, done)
+    finally:
+        for pending in running:
+            ray.cancel(pending, force=True)
+
+
+def _result(ray: Any, done: object) -> Any:
+    errors = ray.exceptions
+    try:
+        return ray.get(done)
+    except (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError):
+        return AnonkitError(f"crashed the {_RETRIES + 1} workers that tried it")
+    except errors.RayTaskError as error:
+        raise AnonkitError(describe(error.cause)) from None
+    except errors.RayError as error:
+        raise AnonkitError(f"Ray failed: {describe(error)}") from None
 
 
 @contextmanager
 def _marker(folder: Path) -> Iterator[Path]:
     folder.mkdir(parents=True, exist_ok=True)
-    with NamedTemporaryFile(dir=folder, prefix=".cluster-") as file:
+    with tempfile.NamedTemporaryFile(dir=folder, prefix=".cluster-") as file:
         yield Path(file.name).absolute()
 
 
-def _with_absolute_paths(setup: PipelineConfig) -> PipelineConfig:
-    paths = {name: value.absolute() for name, value in setup.options if isinstance(value, Path)}
-    return replace(setup, options=setup.options.model_copy(update=paths))
+def _with_absolute_paths(config: PipelineConfig) -> PipelineConfig:
+    paths = {name: value.absolute() for name, value in config.options if isinstance(value, Path)}
+    return replace(config, options=config.options.model_copy(update=paths))
 
 
-def _work(setup: PipelineConfig, task: Task[T], item: T, marker: Path | None) -> str | None:
-    deadline = time.monotonic() + _PATIENCE
+def _run_task(config: PipelineConfig, task: Task[T, R], item: T, marker: Path | None) -> R:
+    deadline = time.monotonic() + _LISTING_TIMEOUT
     while marker and not marker.exists():
         if time.monotonic() > deadline:
             raise AnonkitError(f"{marker.parent}: is not shared with a worker of the cluster")
         time.sleep(1)
-    if (name := f"{setup.method.name} {dict(setup.options)}") not in _loaded:
-        _loaded.clear()
-        _loaded[name] = start(setup.method, setup.options)
-    return task(Pipeline(_loaded[name], voices=setup.voices, workers=1), item)
+    if (name := f"{config.method.name} {dict(config.options)}") not in _pipelines:
+        _pipelines.clear()
+        _pipelines[name] = replace(config, workers=1).load()
+    _pipelines[name].voices = config.voices
+    return task(_pipelines[name], item)
 
 
-def _recipe(pipeline: Pipeline, _: None) -> str:
-    return pipeline.recipe
+def _fingerprint(pipeline: Pipeline, _: None) -> str:
+    return pipeline.fingerprint
 
 
-def _attempt(pipeline: Pipeline, job: Job) -> str | None:
-    return pipeline.process([job]).get(job)
+def _process_one(pipeline: Pipeline, job: Job) -> Outcome:
+    return pipeline.process_one(job, lambda _: None, _NEVER)

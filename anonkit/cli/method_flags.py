@@ -22,12 +22,12 @@ if TYPE_CHECKING:
 
     from anonkit.interfaces import Anonymizer
 
-_GIVEN = "anonkit.method_flags"
+_META_KEY = "anonkit.method_flags"
 _BOUNDS = {"ge": "at least", "gt": "above", "le": "at most", "lt": "below"}
 
 
 class MethodCommand(TyperCommand):
-    """A command that also takes each method's flags. Pass its context to `given_flags`."""
+    """A command that also takes each method's flags. Pass its context to `method_options`."""
 
     def get_params(self, ctx: Any) -> list[Any]:
         return [*super().get_params(ctx), *self._method_params]
@@ -35,9 +35,9 @@ class MethodCommand(TyperCommand):
     def clashes(self, method: type[Anonymizer[Any]]) -> list[str]:
         """Explain each option of a method that cannot have the flag of its own name."""
         return [
-            f"{flag(name)} is taken by {rival}, so {method.name}'s option {name} is {flag(key)}"
-            for name, (key, rival) in self._keys(method).items()
-            if rival
+            f"{flag(name)} is taken by {owner}, so {method.name}'s option {name} is {flag(key)}"
+            for name, (key, owner) in self._keys(method).items()
+            if owner
         ]
 
     def _keys(self, method: type[Anonymizer[Any]]) -> dict[str, tuple[str, str | None]]:
@@ -55,27 +55,27 @@ class MethodCommand(TyperCommand):
                     uses.setdefault(each, (other.name, name, _is_switch(field)))
         keys = {}
         for name, field in method.options_class.model_fields.items():
-            own = name, _is_switch(field)
-            rivals = {each: use[0] for each, use in uses.items() if use[1:] != own} | taken
-            rival = next(filter(None, map(rivals.get, _spellings(*own))), None)
-            keys[name] = f"{method.name.replace('-', '_')}_{name}" if rival else name, rival
+            spec = name, _is_switch(field)
+            owners = {each: use[0] for each, use in uses.items() if use[1:] != spec} | taken
+            owner = next(filter(None, map(owners.get, _spellings(*spec))), None)
+            keys[name] = f"{method.name.replace('-', '_')}_{name}" if owner else name, owner
         return keys
 
     @cached_property
     def _method_params(self) -> list[Any]:
-        """Collect values as text, for the chosen method's options class to judge."""
+        """Collect values as text, for the chosen method's options class to validate."""
         switches = {
             key: _is_switch(method.options_class.model_fields[name])
             for method in _methods()
             for name, (key, _) in self._keys(method).items()
         }
 
-        def holder() -> None: ...
+        def placeholder() -> None: ...
 
         parameters = [_parameter(number, *each) for number, each in enumerate(switches.items())]
-        holder.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
+        placeholder.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         app = typer.Typer(add_completion=False)
-        app.command()(holder)
+        app.command()(placeholder)
         return list(get_command(app).params)
 
     def format_epilog(self, ctx: Any, formatter: Any) -> None:
@@ -87,23 +87,23 @@ class MethodCommand(TyperCommand):
                     formatter.write_dl([help_row(keys[name][0], fields[name]) for name in fields])
         super().format_epilog(ctx, formatter)
 
-    def options_for(self, chosen: str, given: dict[str, object]) -> dict[str, object]:
+    def options_for(self, chosen: str, values: dict[str, object]) -> dict[str, object]:
         """Turn the values of flags into the chosen method's options, and warn of its clashes."""
         method = next((each for each in _methods() if each.name == chosen), None)
         if not method:
-            return given
+            return values
         for clash in self.clashes(method):
             note(f"warning: {clash}")
         names = {key: name for name, (key, _) in self._keys(method).items()}
-        if wrong := (given.keys() - names.keys()) & set(names.values()):
+        if wrong := (values.keys() - names.keys()) & set(names.values()):
             raise AnonkitError(f"{chosen}: {flag(min(wrong))} is not one of its options")
-        return {names.get(key, key): value for key, value in given.items()}
+        return {names.get(key, key): value for key, value in values.items()}
 
 
-def given_flags(context: typer.Context) -> dict[str, object]:
+def method_options(context: typer.Context) -> dict[str, object]:
     """Return the values of the method flags that were given, by option name."""
     assert isinstance(context.command, MethodCommand)
-    return context.command.options_for(context.params["method"], context.meta.get(_GIVEN, {}))
+    return context.command.options_for(context.params["method"], context.meta.get(_META_KEY, {}))
 
 
 def flag_clashes(root: Any, method: type[Anonymizer[Any]]) -> list[str]:
@@ -131,12 +131,12 @@ def _spellings(name: str, switch: bool) -> list[str]:
 
 
 def _parameter(number: int, name: str, switch: bool) -> Parameter:
-    def keep(context: typer.Context, value: object) -> None:
+    def store(context: typer.Context, value: object) -> None:
         if value is not None:
-            context.meta.setdefault(_GIVEN, {})[name] = value
+            context.meta.setdefault(_META_KEY, {})[name] = value
 
     option = typer.Option(
-        None, "/".join(_spellings(name, switch)), hidden=True, expose_value=False, callback=keep
+        None, "/".join(_spellings(name, switch)), hidden=True, expose_value=False, callback=store
     )
     kind = bool | None if switch else str | None
     return Parameter(f"method_{number}", Parameter.KEYWORD_ONLY, default=option, annotation=kind)

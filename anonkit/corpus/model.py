@@ -9,6 +9,18 @@ from anonkit.errors import AnonkitError
 
 
 @dataclass(frozen=True)
+class Segment:
+    """Part of a longer recording, in seconds. With no `end`, it lasts as long as the recording."""
+
+    recording: str
+    start: float
+    end: float | None
+
+    def __str__(self) -> str:
+        return f"{self.recording} {self.start} {self.end or -1}"
+
+
+@dataclass(frozen=True)
 class Utterance:
     """A recording and what is known about it. `sex` is "f" or "m"."""
 
@@ -18,6 +30,7 @@ class Utterance:
     sex: str | None = None
     text: str | None = None
     emotion: str | None = None
+    segment: Segment | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Utterances with the parts that they play in a benchmark."""
+"""Utterances with their roles in a benchmark."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -15,7 +15,7 @@ class Split:
 
     name: str
     pool: Sequence[Utterance] = ()
-    """Utterances that have no part yet."""
+    """Utterances that have no role yet."""
     enrolment: Sequence[Utterance] = ()
     tests: Sequence[Utterance] = ()
     trials: Sequence[Trial] = ()

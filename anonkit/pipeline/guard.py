@@ -1,4 +1,4 @@
-"""Calling a method, and trusting nothing that it returns."""
+"""Calling a method on one clip, and validating what it returns."""
 
 from typing import Any
 
@@ -7,39 +7,38 @@ import numpy as np
 from anonkit.audio.level import limit, match_level
 from anonkit.errors import AnonkitError, describe
 from anonkit.interfaces import Anonymizer, Samples
-from anonkit.pipeline.loading import load_method as start  # noqa: F401
 
-_SHORTEST_CLIP = 0.01
-_STRETCH = 0.25
+_MIN_CLIP_SECONDS = 0.01
+_WINDOW = 0.25
 """Seconds compared at a time, so a copied passage of twice this length cannot be missed."""
 
 
-def convert(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples:
+def anonymize_clip(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples:
     """Return the clip in the seed's voice and at its old level. There is no fallback."""
     rate = method.sample_rate
-    if len(clip) < _SHORTEST_CLIP * rate or not clip.any():
+    if len(clip) < _MIN_CLIP_SECONDS * rate or not clip.any():
         return np.zeros_like(clip)
     try:
-        made = np.asarray(method.anonymize(clip.copy(), np.random.default_rng(seed)), np.float32)
+        output = np.asarray(method.anonymize(clip.copy(), np.random.default_rng(seed)), np.float32)
     except (Exception, SystemExit) as error:
         raise AnonkitError(f"{method.name} failed: {describe(error)}") from error
-    if made.shape != clip.shape:
-        raise AnonkitError(f"{method.name} returned shape {made.shape} for {len(clip)} samples")
-    if not np.isfinite(made).all():
+    if output.shape != clip.shape:
+        raise AnonkitError(f"{method.name} returned shape {output.shape} for {len(clip)} samples")
+    if not np.isfinite(output).all():
         raise AnonkitError(f"{method.name} returned samples that are infinite or not a number")
-    if _copies(made, clip, round(_STRETCH * rate)):
+    if _contains_copy(output, clip, round(_WINDOW * rate)):
         raise AnonkitError(f"{method.name} let the original audio through")
-    return limit(match_level(made, clip), rate)
+    return limit(match_level(output, clip), rate)
 
 
-def _copies(made: Samples, clip: Samples, stretch: int) -> bool:
-    """Tell whether any stretch is the input at some gain. Differencing sets offsets aside."""
-    new, old = np.diff(made).astype(np.float64), np.diff(clip).astype(np.float64)
-    starts = np.arange(0, max(1, len(old) - stretch + 1), stretch)
-    shared, new_power, old_power, squares, changes = (
+def _contains_copy(output: Samples, clip: Samples, window: int) -> bool:
+    """Tell whether any window is the input at some gain. Differencing removes a DC offset."""
+    new, old = np.diff(output).astype(np.float64), np.diff(clip).astype(np.float64)
+    starts = np.arange(0, max(1, len(old) - window + 1), window)
+    cross, new_power, old_power, squares, changes = (
         np.add.reduceat(terms, starts, dtype=np.float64)
         for terms in (new * old, new * new, old * old, (old * old) ** 2, old != 0)
     )
-    # A few clicks carry no voice, and an honest filter may well leave them as they are.
-    sustained = (old_power**2 > 32 * squares) & (changes > min(stretch, len(old)) / 4)
-    return bool((sustained & (shared**2 > 0.9999 * new_power * old_power)).any())
+    # A few clicks carry no voice, and a filter may well leave them as they are.
+    sustained = (old_power**2 > 32 * squares) & (changes > min(window, len(old)) / 4)
+    return bool((sustained & (cross**2 > 0.9999 * new_power * old_power)).any())

@@ -1,12 +1,11 @@
-"""Recordings in, anonymized recordings out: decode, split, anonymize, join, encode."""
+"""Recordings in, anonymized recordings out: decode, mute, split, anonymize, join, encode."""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
-from dataclasses import dataclass, field
-from importlib.metadata import version
+from dataclasses import dataclass
 from pathlib import Path
 from threading import Event
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +14,6 @@ from anonkit.annotations.matching import Mute, Turns, find_mute, find_turns
 from anonkit.annotations.model import Annotations, Channels, Span
 from anonkit.audio import Recording
 from anonkit.audio.clips import join, split_at
-from anonkit.audio.decode import decode
 from anonkit.audio.encode import write_audio
 from anonkit.audio.formats import format_for
 from anonkit.audio.level import comfortable_gain
@@ -23,39 +21,26 @@ from anonkit.audio.resample import resample
 from anonkit.audio.streams import mute, side_by_side
 from anonkit.errors import AnonkitError, describe
 from anonkit.interfaces import Anonymizer, Options, Samples
-from anonkit.pipeline.guard import convert, start
+from anonkit.pipeline import tensors
+from anonkit.pipeline.guard import anonymize_clip
+from anonkit.pipeline.jobs import Job, Outcome, Progress
+from anonkit.pipeline.loading import load_method, method_fingerprint
+from anonkit.pipeline.segments import SegmentReader
 from anonkit.pipeline.voices import Scope, Voices
 from anonkit.registry import plugins
 from anonkit.utils.options import validate
 from anonkit.utils.parallel import default_workers, map_ahead
 
-T = TypeVar("T")
+if TYPE_CHECKING:
+    from torch import Tensor
 
-Progress = Callable[[float], None]
-"""Told, from any thread, of each further fraction of a file that is done."""
-
-_MOST_DEFAULT_WORKERS = 8
+_MAX_DEFAULT_WORKERS = 8
 """Each thread of a neural method holds a clip's tensors, and a run should fit in 2 GB."""
 
 
 @dataclass(frozen=True)
-class Job:
-    """One file to anonymize. With no `rate`, the target has the source's."""
-
-    source: Path
-    target: Path
-    speaker: str | None = None
-    rate: int | None = None
-    annotations: Annotations = field(default=Annotations(), hash=False)
-
-
-Outcome: TypeAlias = tuple[Job, str | None]
-"""A job that has ended, and the cause if it failed."""
-
-
-@dataclass(frozen=True)
 class PipelineConfig:
-    """What any process needs to make the same pipeline. It includes the secret of the voices."""
+    """What any process needs to build the same pipeline. `voices` holds the secret key."""
 
     method: type[Anonymizer[Any]]
     options: Options
@@ -69,21 +54,23 @@ class PipelineConfig:
         options: Mapping[str, object],
         voices: Voices,
         workers: int | None = None,
-        spell: Callable[[str], str] = str,
+        format_name: Callable[[str], str] = str,
     ) -> Self:
-        """Check a method's name and options, without loading it."""
-        found = plugins().find("method", method)
-        checked = validate(found.options_class, options, method, spell)
-        return cls(found, checked, voices, _checked(workers))
+        """Check a method's name and options without loading it. Errors use `format_name`."""
+        method_class = plugins().find("method", method)
+        validated = validate(method_class.options_class, options, method, format_name)
+        return cls(method_class, validated, voices, _check_workers(workers))
 
     def load(self) -> "Pipeline":
-        return Pipeline(start(self.method, self.options), voices=self.voices, workers=self.workers)
+        method = load_method(self.method, self.options)
+        return Pipeline(method, voices=self.voices, workers=self.workers)
 
 
 class Pipeline:
     """A loaded method and a source of pseudo-voices, for any number of recordings.
 
-    `method` is a name, with its options as keyword arguments, or an `Anonymizer`.
+    `method` is a name, with its options as keyword arguments, or an `Anonymizer`. Its threads end
+    with `close`, with a `with` block, or when it is garbage-collected.
     """
 
     def __init__(
@@ -91,141 +78,198 @@ class Pipeline:
         method: str | Anonymizer[Any],
         *,
         voices: Scope | Voices = "auto",
-        key: str | None = None,
+        key: str | Path | None = None,
         workers: int | None = None,
         **options: object,
     ) -> None:
         self.voices = voices if isinstance(voices, Voices) else Voices(voices, key)
-        self.workers = _checked(workers) or min(default_workers(), _MOST_DEFAULT_WORKERS)
+        self.workers = _check_workers(workers) or min(default_workers(), _MAX_DEFAULT_WORKERS)
         if isinstance(method, str):
-            setup = PipelineConfig.of(method, options, self.voices)
-            self.method = start(setup.method, setup.options)
+            config = PipelineConfig.of(method, options, self.voices)
+            self.method = load_method(config.method, config.options)
         elif options:
             raise AnonkitError("options go with a method's name, not with a loaded method")
         else:
             self.method = method
         self._clip_pool = ThreadPoolExecutor(self.workers)
+        self._segments = SegmentReader(self.workers)
         self._open_streams: set[object] = set()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self._clip_pool.shutdown(cancel_futures=True)
+        self._segments.close()
 
     @property
-    def recipe(self) -> str:
-        """Everything about the method that its output depends on."""
-        method = self.method
-        return repr([version("anonkit"), method.name, method.version, dict(method.options)])
+    def fingerprint(self) -> str:
+        self._require_open()
+        return method_fingerprint(self.method)
 
+    @overload
+    def anonymize(  # type: ignore[overload-overlap]
+        self, samples: "Tensor", rate: int, speaker: str | None = None, **annotations: Any
+    ) -> "Tensor": ...
+
+    @overload
     def anonymize(
+        self, samples: ArrayLike, rate: int, speaker: str | None = None, **annotations: Any
+    ) -> Samples: ...
+
+    def anonymize(  # type: ignore[misc]
         self,
-        samples: ArrayLike,
+        samples: "ArrayLike | Tensor",
         rate: int,
         speaker: str | None = None,
         *,
         turns: Turns | None = None,
         mute: Mute = (),
         channels: Channels = "mix",
-    ) -> Samples:
-        """Return samples of the same length and rate in pseudo-voices, mono unless split."""
+    ) -> "Samples | Tensor":
+        """Return samples of the same length and rate in pseudo-voices, mono unless split.
+
+        An array is shaped (time,) or (time, channel), and gives a float32 array. A torch tensor is
+        shaped (time,) or (channels, time), and gives a tensor of its float type and device.
+        """
+        self._require_open()
         names = [(Path("samples"), "samples")]
         annotations = Annotations.of(
             find_turns(turns, names)[0], find_mute(mute, names)[0], channels
         )
         self.voices.require_speaker(annotations.knows_speakers(speaker), "the recording")
-        recording = Recording.from_array(samples, rate)
-        return np.concatenate(list(self._render(recording, speaker, annotations, rate)))
+        array = tensors.to_array(samples) if tensors.is_tensor(samples) else samples
+        recording = Recording.from_array(array, rate)
+        output = np.concatenate(list(self._render(recording, speaker, annotations, rate)))
+        return tensors.to_tensor(output, samples) if tensors.is_tensor(samples) else output
 
-    def process(self, jobs: Sequence[Job], progress: Progress = lambda _: None) -> dict[Job, str]:
-        """Do every job that can be done, and return the others with the cause of each failure."""
-        causes = dict(self.outcomes(jobs, progress))
-        return {job: cause for job in jobs if (cause := causes[job])}
-
-    def outcomes(self, jobs: Sequence[Job], progress: Progress) -> Generator[Outcome, None, None]:
-        """Yield each job as it ends. Closing the generator abandons the unfinished ones."""
+    def process(
+        self, jobs: Sequence[Job], progress: Progress = lambda _: None
+    ) -> Generator[tuple[Job, Outcome], None, None]:
+        """Yield each job as it ends. Closing the generator cancels the unfinished ones."""
         stop = Event()
         pool = ThreadPoolExecutor(self.workers)
         try:
-            tasks = {pool.submit(self.attempt, job, progress, stop): job for job in jobs}
+            tasks = {pool.submit(self.process_one, job, progress, stop): job for job in jobs}
             for task in as_completed(tasks):
                 yield tasks.pop(task), task.result()
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)
+            self._segments.close()
 
-    def attempt(self, job: Job, progress: Progress, stop: Event) -> str | None:
-        """Do one job, and return the cause if it fails."""
+    def process_one(self, job: Job, progress: Progress, stop: Event) -> Outcome:
+        """Anonymize one file in the calling thread, unless `stop` is set. It never raises."""
         done = 0.0
 
-        def watched(blocks: Iterable[Samples], length: int) -> Iterator[Samples]:
+        def with_progress(blocks: Iterable[Samples], length: int) -> Iterator[Samples]:
             nonlocal done
-            for block in _until(stop, blocks):
+            for block in blocks:
+                if stop.is_set():
+                    raise CancelledError
                 done += (share := len(block) / length)
                 progress(share)
                 yield block
 
+        annotations = job.annotations
         try:
-            recording = Recording(str(job.source), lambda: _until(stop, decode(job.source)))
+            if job.segment:
+                assert job.rate
+                whole, samples = self._segments.read(job, job.rate, stop)
+                recording, offset = Recording.from_array(samples, job.rate), job.segment.start
+            else:
+                whole = Recording.from_file(job.source, job.track, job.channel, stop=stop)
+                recording, offset = whole, 0.0
             rate = format_for(job.target).rate_for(job.rate or recording.rate)
-            blocks = self._render(recording, job.speaker, job.annotations, rate)
-            channels = recording.channels if job.annotations.split else 1
-            write_audio(
-                job.target, watched(blocks, recording.length_at(rate)), rate, channels, job.source
-            )
+            blocks = self._render(recording, job.speaker, annotations, rate, whole, offset)
+            blocks = with_progress(blocks, recording.length_at(rate))
+            channels = recording.channels if annotations.split else 1
+            write_audio(job.target, blocks, rate, channels, job.source)
         except Exception as error:
-            return f"{job.source}: {describe(error).removeprefix(f'{job.source}: ')}"
+            return Outcome(describe(error).removeprefix(f"{job.source}: "))
         finally:
             progress(1 - done)
-        return None
+        notices = tuple(notice.removeprefix(f"{job.source}: ") for notice in whole.notices)
+        spans = (
+            annotations.muted(offset + recording.length / recording.rate)
+            if annotations.mute
+            else []
+        )
+        muted = ((max(0.0, start - offset), end - offset) for start, end in spans if end > offset)
+        return Outcome(None, notices, tuple(muted))
 
     def _render(
-        self, recording: Recording, speaker: str | None, annotations: Annotations, rate: int
+        self,
+        recording: Recording,
+        speaker: str | None,
+        annotations: Annotations,
+        rate: int,
+        whole: Recording | None = None,
+        offset: float = 0.0,
     ) -> Iterator[Samples]:
-        seconds = recording.length / recording.rate
-        annotations.check(seconds, recording.channels)
+        """`recording` may be the part from `offset` on of `whole`, which is what is annotated."""
+        whole = whole or recording
+        seconds = whole.length / whole.rate
+        annotations.check(seconds, whole.channels)
+        spans = [(start - offset, end - offset) for start, end in annotations.mute]
+
+        def stream(audio: Recording, names: Mapping[float, str | None]) -> Iterator[Samples]:
+            # Only a name from turns or channels can be a diarizer's label.
+            labelled = (audio if annotations.split else whole) if annotations.names else None
+            seeds = {
+                at: self.voices.seed(
+                    self.method.name, audio.fingerprint, name, labelled and labelled.fingerprint
+                )
+                for at, name in names.items()
+            }
+            return self._stream(audio, seeds, spans, rate)
+
         if annotations.split:
             names = annotations.channel_names or [None] * recording.channels
             return side_by_side(
-                [
-                    self._stream(recording.channel(index), [(0.0, name)], annotations.mute, rate)
-                    for index, name in enumerate(names)
-                ]
+                [stream(recording.channel(index), {0: name}) for index, name in enumerate(names)]
             )
-        whole = [(0.0, speaker if self.voices.scope == "speaker" else None)]
-        stretches = annotations.stretches(seconds) if annotations.turns else whole
-        return self._stream(recording, stretches, annotations.mute, rate)
+        if not annotations.turns:
+            return stream(recording, {0: speaker if self.voices.scope == "speaker" else None})
+        end = offset + recording.length / recording.rate
+        changes = annotations.stretches(seconds)
+        return stream(recording, {max(0, at - offset): name for at, name in changes if at < end})
 
     def _stream(
-        self,
-        recording: Recording,
-        stretches: Sequence[tuple[float, str | None]],
-        spans: Sequence[Span],
-        rate: int,
+        self, recording: Recording, seeds: Mapping[float, int], spans: Sequence[Span], rate: int
     ) -> Iterator[Samples]:
-        method, inner = self.method, self.method.sample_rate
-        seeds = [self.voices.seed(method.name, recording.fingerprint, who) for _, who in stretches]
+        """`seeds` maps each time at which a pseudo-voice takes over, from 0 on, to its seed."""
+        method, method_rate = self.method, self.method.sample_rate
+        starts, seed_list = list(seeds), list(seeds.values())
         gain = np.float32(comfortable_gain(recording.level))
         # Muted before the method too, which could otherwise smear a word beyond its span.
-        heard = mute(recording.blocks(inner), inner, spans)
-        made = map_ahead(
+        source = mute(recording.blocks(method_rate), method_rate, spans)
+        clips = map_ahead(
             self._clip_pool,
-            lambda clip: convert(method, clip[1] * gain, seeds[clip[0]]),
-            split_at(heard, inner, method.longest_clip, [at for at, _ in stretches[1:]]),
+            lambda clip: anonymize_clip(method, clip[1] * gain, seed_list[clip[0]]),
+            split_at(source, method_rate, method.longest_clip, starts[1:]),
             ahead=lambda: 2 * self.workers // max(1, len(self._open_streams)),
         )
         self._open_streams.add(recording)
         try:
-            blocks = resample(join(made, inner), inner, rate, recording.length_at(rate))
+            joined = join(clips, method_rate)
+            blocks = resample(joined, method_rate, rate, recording.length_at(rate))
             for block in mute(blocks, rate, spans):
                 yield block.clip(-0.999, 0.999)
         finally:
             self._open_streams.discard(recording)
 
+    def _require_open(self) -> None:
+        if self._closed:
+            raise AnonkitError("the pipeline is closed")
 
-def _checked(workers: int | None) -> int | None:
+
+def _check_workers(workers: int | None) -> int | None:
     if workers is not None and workers < 1:
         raise AnonkitError(f"workers must be at least 1, not {workers}")
     return workers
-
-
-def _until(stop: Event, items: Iterable[T]) -> Iterator[T]:
-    for item in items:
-        if stop.is_set():
-            raise CancelledError
-        yield item

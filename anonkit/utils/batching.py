@@ -1,4 +1,4 @@
-"""Gathering the calls of several threads, for work that is cheaper in batches."""
+"""Dynamic batching: collecting the calls of several threads into one."""
 
 import time
 from collections import deque
@@ -20,22 +20,22 @@ class DynamicBatcher(Generic[T, R]):
     def __init__(self, run: Callable[[list[T]], Sequence[R | Exception]], max_wait: float) -> None:
         self._run, self._max_wait = run, max_wait
         self._waiting: deque[tuple[T, Future[R]]] = deque()
-        self._turn = Lock()
+        self._lock = Lock()
 
     def __call__(self, item: T) -> R:
         result: Future[R] = Future()
         self._waiting.append((item, result))
         # A thread whose item is done must not queue for the lock, or it would miss the next batch.
         while not result.done():
-            if self._turn.acquire(timeout=self._max_wait / 5):
+            if self._lock.acquire(timeout=self._max_wait / 5):
                 try:
                     if not result.done():
-                        self._serve()
+                        self._run_batch()
                 finally:
-                    self._turn.release()
+                    self._lock.release()
         return result.result()
 
-    def _serve(self) -> None:
+    def _run_batch(self) -> None:
         count = 0
         while count < (count := len(self._waiting)):
             time.sleep(self._max_wait)

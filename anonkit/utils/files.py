@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -21,8 +22,7 @@ def atomic_path(target: str | Path, private: bool = False) -> Iterator[Path]:
     """
     target = Path(target)
     target.parent.mkdir(parents=True, exist_ok=True)
-    name = f"{_partial_prefix(target)}-{secrets.token_hex(8)}.partial{target.suffix}"
-    partial = target.with_name(name)
+    partial = partial_name(target)
     try:
         if private:
             partial.touch(mode=0o600, exist_ok=False)
@@ -64,7 +64,16 @@ def remove_partials(targets: Iterable[Path]) -> None:
                     partial.unlink()
 
 
+def partial_name(target: Path) -> Path:
+    """Return an unused hidden name beside `target`, which `remove_partials` knows."""
+    name = f"{_partial_prefix(target)}-{secrets.token_hex(8)}.partial{target.suffix}"
+    return target.with_name(name)
+
+
 def _partial_prefix(target: Path) -> str:
+    """A partial file of a partial file has the prefix of the final one."""
+    if nested := re.match(r"(\.[0-9a-f]{16})-[0-9a-f]{16}\.partial", target.name):
+        return nested[1]
     return f".{hashlib.sha256(os.fsencode(target.name)).hexdigest()[:16]}"
 
 
@@ -85,6 +94,15 @@ def read_text(path: Path) -> str:
         raise AnonkitError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise AnonkitError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+
+
+def file_stamp(path: Path) -> tuple[int, ...] | None:
+    """Return a value that changes when a file is written or replaced, or None if it is absent."""
+    try:
+        status = path.stat() if path.exists() else path.lstat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 def file_digest(*paths: Path) -> str:

@@ -10,22 +10,22 @@ from typing import TypeVar
 T = TypeVar("T")
 R = TypeVar("R")
 
-_MOST_DEFAULT_WORKERS = 16
+_MAX_DEFAULT_WORKERS = 16
 _QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def default_workers() -> int:
     """Return one worker for each core that this process may use."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, _granted_cores(), _MOST_DEFAULT_WORKERS)
+    return min(cores or 1, _cgroup_cores(), _MAX_DEFAULT_WORKERS)
 
 
-def _granted_cores() -> int:
+def _cgroup_cores() -> int:
     """A container sees every core of its host, however little time it gets on them."""
     try:
         quota, period = map(int, _QUOTA.read_text().split())
     except (OSError, ValueError):
-        return _MOST_DEFAULT_WORKERS
+        return _MAX_DEFAULT_WORKERS
     return -(-quota // period)
 
 

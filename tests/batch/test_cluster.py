@@ -2,8 +2,10 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -13,8 +15,9 @@ from anonkit import AnonkitError
 from anonkit.batch import cluster
 from anonkit.pipeline.pipeline import PipelineConfig
 from anonkit.pipeline.voices import Voices
+from anonkit.registry import plugins
 
-ray = pytest.importorskip("ray")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(not find_spec("ray"), reason="needs Ray")]
 
 KEY = "a key that is long enough"
 
@@ -26,8 +29,13 @@ def connection(installed):
 
 
 @pytest.fixture
-def address():
-    return ray.get_runtime_context().gcs_address
+def address(connection, monkeypatch):
+    """Processes that join the cluster stay on the loopback interface too."""
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    (address,) = connection._driver.call(
+        lambda ray, send, stop: send(ray.get_runtime_context().gcs_address)
+    )
+    return address
 
 
 @pytest.fixture(autouse=True)
@@ -45,8 +53,25 @@ def contents(folder):
 
 def test_a_local_cluster_is_private(address):
     assert address.startswith("127.0.0.1:")
-    assert not ray._private.worker.get_dashboard_url()
-    assert "dashboard" not in ray._private.worker.global_worker.node.all_processes
+    psutil = pytest.importorskip("psutil")
+    processes = [p for p in psutil.Process().children(recursive=True) if p.status() != "zombie"]
+    assert not any("dashboard.py" in " ".join(process.cmdline()[:3]) for process in processes)
+    sockets = [each for process in processes for each in process.net_connections()]
+    hosts = {end.ip.removeprefix("::ffff:") for s in sockets for end in (s.laddr, s.raddr) if end}
+    assert hosts == {"127.0.0.1"}
+
+
+def test_the_calling_process_is_left_as_it_was_and_gets_the_notices(
+    address, make_method, monkeypatch
+):
+    monkeypatch.setitem(plugins().classes["method"], "toy", type(make_method()))
+    data = Path("in/a/0.wav").read_bytes()
+    Path("in/a/0.wav").write_bytes(data[: len(data) // 2])
+    before = dict(os.environ), signal.getsignal(signal.SIGTERM), sys.excepthook
+    result = anonkit.run("in/a", "out", "toy", ray=address, mute="0.1-0.2")
+    assert (dict(os.environ), signal.getsignal(signal.SIGTERM), sys.excepthook) == before
+    assert result.muted_spans == 3
+    assert [notice.partition(": ")[0] for notice in result.notices] == ["in/a/0.wav"]
 
 
 def test_output_is_the_same_though_a_worker_is_killed_midway(fragile, address):
@@ -95,12 +120,23 @@ def test_bench_gives_the_same_audio_and_figures(command, fragile, address, monke
         assert (str(os.getpid()) in fragile.ids("clips")) == (name == "alone")
         rows = json.loads(Path(name, "results.json").read_text())["comparisons"][0]["rows"]
         figures.append([row["estimates"] for row in rows])
-        audio.append(contents(f"{name}/cache/v1/audio"))
+        audio.append(contents(next(Path(name, "cache").glob("*/audio"))))
     assert figures[0] == figures[1]
     assert audio[0] == audio[1] != {}
 
 
 def test_a_worker_that_sees_another_folder_refuses(monkeypatch, tmp_path):
-    monkeypatch.setattr(cluster, "_PATIENCE", -1)
+    monkeypatch.setattr(cluster, "_LISTING_TIMEOUT", -1)
     with pytest.raises(AnonkitError, match="is not shared with a worker"):
-        cluster._work(PipelineConfig.of("mcadams", {}, Voices()), print, None, tmp_path / "marker")
+        cluster._run_task(
+            PipelineConfig.of("mcadams", {}, Voices()), print, None, tmp_path / "marker"
+        )
+
+
+def test_a_programs_own_connection_is_used_and_kept(address):
+    code = (
+        f"import anonkit, ray; ray.init('{address}');"
+        "assert len(anonkit.run('in/a', 'out', 'mcadams', ray='auto').written) == 3;"
+        "assert ray.is_initialized()"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -88,3 +88,20 @@ def test_another_data_set_is_not_overwritten(run, kaldi_dir, tmp_path):
     (tmp_path / "out/wav.scp").write_text("other other.wav\n")
     with pytest.raises(AnonkitError, match="another data set"):
         run(kaldi_dir, "out")
+
+
+def test_subfolders_of_one_name_in_two_inputs_are_two_speakers(run, tones, put_audio, voice_at):
+    for name in ("ann/day1/a", "ann/day1/b", "bob/day1/a"):
+        put_audio(f"{name}.wav")
+    pipeline = tones(voices="speaker", key="a key that is long enough")
+    result = anonkit.run(["ann", "bob"], "out", pipeline)
+    voices = [voice_at(anonkit.read_audio(path, 16000), 0.3) for path in result.written]
+    assert voices[0] == voices[1] != voices[2]
+    assert "subfolder 'day1'" in result.notices[0]
+
+
+def test_a_muted_utterance_has_no_text(tones, run, kaldi_dir):
+    run(kaldi_dir, "out")
+    anonkit.run(kaldi_dir, "out", tones(), mute="0.2-0.4")
+    assert [u.text for u in read_corpus("out").utterances] == [None] * 3
+    assert not any(b"GOOD DAY" in p.read_bytes() for p in Path("out").iterdir() if p.is_file())

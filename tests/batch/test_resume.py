@@ -41,7 +41,7 @@ def test_only_what_changed_is_done_again(run, put_audio, monkeypatch, key):
     os.utime(put_audio("in/ann/1.wav"), ns=(before.st_atime_ns, before.st_mtime_ns))
     assert run() == NAMES[:1]
     Path("out/ann/2.wav").unlink()
-    put_audio("out/bob/1.wav")
+    Path("out/bob/1.wav").write_bytes(b"")
     assert run() == NAMES[1:]
     assert run(force=True) == NAMES
 
@@ -55,6 +55,7 @@ def test_only_what_changed_is_done_again(run, put_audio, monkeypatch, key):
         {"alpha_max": 0.8},
         {"mute": "0-0.1"},
         {"channels": "split"},
+        {"channel": 1},
         {"turns": [Turn(0, 1, "ann")]},
         {"method": "pitch-shift"},
     ],
@@ -64,6 +65,11 @@ def test_each_option_counts(change):
     assert done(anonkit.run("in/ann/1.wav", "out", **settings))
     assert not done(anonkit.run("in/ann/1.wav", "out", workers=3, **settings))
     assert done(anonkit.run("in/ann/1.wav", "out", **settings | change))
+
+
+def test_new_code_counts(make_method):
+    for function in (lambda x, rng: x[::-1], lambda x, rng: -x[::-1]):
+        assert done(anonkit.run("in", "out", anonkit.Pipeline(make_method(function))))
 
 
 def test_new_weights_count(make_method):
@@ -90,7 +96,9 @@ def test_without_a_key_a_voice_is_done_whole(run, voice_at, voices, again):
 
 
 def test_without_a_key_speakers_who_met_are_done_together(run):
-    for name, (first, second) in zip(NAMES, ["ab", "bc", "cd"], strict=True):
+    for name, (first, second) in zip(
+        NAMES, [("ann", "bob"), ("bob", "cy"), ("cy", "di")], strict=True
+    ):
         turns = [Turn(0, 0.5, first), Turn(0.5, 1, second)]
         write_turns(Path("turns", name).with_suffix(".txt"), turns, name)
     run(turns="turns")

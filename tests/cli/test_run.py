@@ -1,5 +1,6 @@
 from importlib.metadata import version
 
+import numpy as np
 import pytest
 import soundfile
 
@@ -28,6 +29,12 @@ def test_with_no_input_the_sample_is_anonymized_under_a_new_name(command, sample
         ("a.wav --voices speaker", "needs to know who speaks"),
         ("a.wav --key-file gone", "gone: No such file"),
         ("a.wav --key-file empty.wav", "the key file is empty"),
+        ("a.wav -o -", "standard input and output are not supported"),
+        ("- -o out.wav", "standard input and output are not supported"),
+        ("-o a.wav", "no record of writing it"),
+        ("a.wav --channel 2", "channel"),
+        ("a.wav --track 2", "track"),
+        ("a.wav --channel 1 --channels split", "give only one"),
         ("a.wav -o empty.wav/out.wav", "cannot be written"),
     ],
 )
@@ -37,7 +44,7 @@ def test_bad_input_gets_one_line(command, put_audio, tmp_path, arguments, cause)
     done = command("run", "-m", "mcadams", *arguments.split())
     assert done.status != 0
     assert not done.out
-    (line,) = done.err.splitlines()
+    (line,) = (line for line in done.err.splitlines() if "bundled sample" not in line)
     assert cause in line
     assert len(list(tmp_path.iterdir())) == 2
 
@@ -77,3 +84,25 @@ def test_list_shows_methods_and_failed_plugins(command, monkeypatch):
 
 def test_version(command):
     assert command("--version").out == f"anonkit {version('anonkit')}\n"
+
+
+def test_a_batch_reports_damage_muting_and_ignored_files(command, put_audio, tmp_path):
+    put_audio("in/a.wav")
+    cut = put_audio("in/b.wav")
+    cut.write_bytes(cut.read_bytes()[:20000])
+    (tmp_path / "in/notes.txt").write_text("not audio")
+    spans = ["--mute", "0.1-0.3", "--mute", "0.2-0.35"]
+    for _ in range(2):
+        done = command("run", "in", "-o", "out", "-m", "mcadams", *spans)
+        assert done.status == 0
+        damage, ignored, _, muted, *_ = done.err.splitlines()
+        assert damage.startswith("in/b.wav: ")
+        assert ignored.startswith("in/notes.txt: ignored")
+        assert muted == "Muted 2 spans, 0.50 s, in 2 of 2 files."
+
+
+def test_one_channel_can_be_chosen(command, put_audio, speech):
+    put_audio("a.wav", np.stack([speech[:16000], np.zeros(16000)], axis=1))
+    for channel in (1, 2):
+        command("run", "a.wav", "-o", "out.wav", "-m", "mcadams", "--channel", channel)
+        assert soundfile.read("out.wav")[0].any() == (channel == 1)

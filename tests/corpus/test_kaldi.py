@@ -3,6 +3,8 @@ from pathlib import Path
 import pytest
 
 from anonkit import AnonkitError, Utterance, read_corpus
+from anonkit.corpus.kaldi import read_kaldi
+from anonkit.corpus.layouts import read_splits
 
 
 def test_every_table_is_read(kaldi_dir):
@@ -47,7 +49,7 @@ def test_paths_resolve_in_the_folder_and_then_the_working_directory(
         ("wav.scp", "../../a1 audio/a1.flac\n", "may not hold a slash"),
         ("utt2spk", "a1 ann\n", "no line for 'a2'"),
         ("spk2gender", "ann woman\n", "f or m"),
-        ("segments", "s1 a1 0 0.5\n", "segments are not supported"),
+        ("segments", "s1 a1 0 0.5\n", "only `anonkit run` reads segments"),
     ],
 )
 def test_a_bad_table_is_named(kaldi_dir, table, text, cause):
@@ -55,3 +57,34 @@ def test_a_bad_table_is_named(kaldi_dir, table, text, cause):
     (kaldi_dir / table).write_text(text)
     with pytest.raises(AnonkitError, match=f"{table}.*{cause}"):
         read_corpus(kaldi_dir)
+
+
+def test_paths_also_resolve_from_the_parent_of_data(put_audio, tmp_path):
+    path = put_audio("data/dev/wav/a.wav")
+    (tmp_path / "data/dev/wav.scp").write_text("a data/dev/wav/a.wav\n")
+    assert read_corpus(tmp_path / "data/dev").utterances[0].path.samefile(path)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "lists no segments"),
+        ("u a1 0.5", "line 1: expected"),
+        ("u a1 0 nan", "line 1: expected"),
+        ("u a1 0 1 B", "line 1: expected"),
+        ("u a1 2 1", "not after the start"),
+        ("u gone 0 1", "no recording 'gone'"),
+        ("../u a1 0 1", "may not hold a slash"),
+    ],
+)
+def test_a_bad_segment_is_named(kaldi_dir, text, cause):
+    (kaldi_dir / "segments").write_text(text)
+    with pytest.raises(AnonkitError, match=f"segments.*{cause}"):
+        read_kaldi(kaldi_dir, segments=True)
+
+
+def test_a_benchmark_never_takes_whole_recordings_for_segments(kaldi_dir):
+    (kaldi_dir / "trials").unlink()
+    (kaldi_dir / "segments").write_text("a1 a1 0 0.5\n")
+    with pytest.raises(AnonkitError, match="reads segments"):
+        read_splits(kaldi_dir)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 import anonkit
 from anonkit import AnonkitError, Pipeline
 from anonkit.audio import Recording
-from anonkit.pipeline.pipeline import Job
+from anonkit.pipeline.jobs import Job
 
 KEY = "a key that is long enough"
 
@@ -26,25 +26,25 @@ def level(samples):
 )
 def test_output_has_the_inputs_length_and_never_clips(make_method, length, rate, gain):
     samples = gain * np.random.default_rng(length).uniform(-1, 1, length)
-    made = Pipeline(make_method(longest_clip=1.0)).anonymize(samples, rate)
-    assert made.shape == (length,)
-    assert made.dtype == np.float32
-    assert np.abs(made).max() < 0.999
+    output = Pipeline(make_method(longest_clip=1.0)).anonymize(samples, rate)
+    assert output.shape == (length,)
+    assert output.dtype == np.float32
+    assert np.abs(output).max() < 0.999
 
 
 @pytest.mark.parametrize(("given_db", "expected_db"), [(-50, -30), (-22, -22), (-8, -16)])
 @pytest.mark.parametrize("method_gain", [0.2, 300])
 def test_the_level_is_kept_within_a_range(make_method, speech, given_db, expected_db, method_gain):
     method = make_method(lambda samples, rng: method_gain * samples[::-1])
-    made = Pipeline(method).anonymize(speech * 10 ** ((given_db - level(speech)) / 20), 16000)
-    assert level(made) == pytest.approx(expected_db, abs=1)
+    output = Pipeline(method).anonymize(speech * 10 ** ((given_db - level(speech)) / 20), 16000)
+    assert level(output) == pytest.approx(expected_db, abs=1)
 
 
 @pytest.mark.parametrize("hiss", [0, 1e-4])
 def test_silence_stays_silent_whatever_the_method_makes_of_it(make_method, hiss):
     babble = make_method(lambda samples, rng: rng.normal(size=len(samples)))
-    made = Pipeline(babble).anonymize(np.random.default_rng(0).normal(0, hiss, 16000), 16000)
-    assert made.std() <= hiss * 1.1
+    output = Pipeline(babble).anonymize(np.random.default_rng(0).normal(0, hiss, 16000), 16000)
+    assert output.std() <= hiss * 1.1
 
 
 def test_the_clips_of_a_recording_share_a_voice_and_run_side_by_side(make_method, speech):
@@ -88,6 +88,7 @@ def test_two_recordings_of_one_name_get_two_voices(make_method, put_audio, tmp_p
     assert len(set(draws)) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["mcadams", "pitch-shift"])
 def test_keyed_output_depends_on_neither_order_nor_workers(put_audio, tmp_path, method):
     paths = [put_audio(f"{name}.wav") for name in "abcd"]
@@ -99,8 +100,8 @@ def test_keyed_output_depends_on_neither_order_nor_workers(put_audio, tmp_path, 
 def test_arrays_and_files_give_the_same_audio(sample_path, tmp_path):
     pcm, rate = soundfile.read(sample_path, dtype="int16")
     anonkit.run(sample_path, tmp_path / "out.flac", "mcadams", key=KEY, alpha_max=0.6)
-    made = anonkit.anonymize(pcm, rate, "mcadams", key=KEY, alpha_max=0.6)
-    np.testing.assert_allclose(soundfile.read(tmp_path / "out.flac")[0], made, atol=2**-15)
+    output = anonkit.anonymize(pcm, rate, "mcadams", key=KEY, alpha_max=0.6)
+    np.testing.assert_allclose(soundfile.read(tmp_path / "out.flac")[0], output, atol=2**-15)
 
 
 def test_an_array_with_channels_first_is_refused():
@@ -108,12 +109,13 @@ def test_an_array_with_channels_first_is_refused():
         anonkit.anonymize(np.zeros((2, 16000)), 16000, "mcadams")
 
 
+@pytest.mark.slow
 def test_memory_does_not_grow_with_length(make_method, put_audio, speech, tmp_path):
     pipeline, peaks = Pipeline(make_method(), workers=1), []
     for minutes in (5, 15):
         source = put_audio("long.wav", np.resize(speech, minutes * 60 * 16000))
         tracemalloc.start()
-        assert not pipeline.process([Job(source, tmp_path / "out.wav")])
+        anonkit.run(source, tmp_path / "out.wav", pipeline)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert soundfile.info(tmp_path / "out.wav").duration == minutes * 60
@@ -123,7 +125,17 @@ def test_memory_does_not_grow_with_length(make_method, put_audio, speech, tmp_pa
 def test_progress_adds_up_to_the_number_of_files(make_method, sample_path, tmp_path):
     steps = []
     jobs = [Job(sample_path, tmp_path / "a.wav"), Job(tmp_path / "gone", tmp_path / "b.wav")]
-    failed = Pipeline(make_method(longest_clip=2.0)).process(jobs, steps.append)
-    assert list(failed) == jobs[1:]
+    outcomes = Pipeline(make_method(longest_clip=2.0)).process(jobs, steps.append)
+    assert [job for job, outcome in outcomes if outcome.error] == jobs[1:]
     assert len(steps) > 4
     assert sum(steps) == pytest.approx(2)
+
+
+def test_a_with_block_ends_the_threads(make_method, speech):
+    before = set(threading.enumerate())
+    with Pipeline(make_method()) as pipeline:
+        pipeline.anonymize(speech, 16000)
+        assert set(threading.enumerate()) - before
+    assert not set(threading.enumerate()) - before
+    with pytest.raises(AnonkitError, match="closed"):
+        pipeline.anonymize(speech, 16000)

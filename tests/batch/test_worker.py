@@ -23,6 +23,7 @@ def scratch(tmp_path, monkeypatch):
     return folder
 
 
+@pytest.mark.slow
 def test_a_file_that_crashes_the_process_stops_no_other(
     fragile, put_audio, speech, tmp_path, scratch
 ):
@@ -44,6 +45,7 @@ def test_a_method_that_cannot_load_in_the_child_is_named(fragile, put_audio, tmp
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("source", "stop", "status"),
     [
