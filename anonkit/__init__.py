@@ -14,6 +14,15 @@ if TYPE_CHECKING:
     from anonkit.api import run as run
     from anonkit.audio import read_audio as read_audio
     from anonkit.audio.clips import split
+    from anonkit.batch.result import Result as Result
+    from anonkit.bench.api import BenchmarkResults as BenchmarkResults
+    from anonkit.bench.api import benchmark as benchmark
+    from anonkit.check.calibration import SimilarityCalibration as SimilarityCalibration
+    from anonkit.check.diarization import DiarizationResult as DiarizationResult
+    from anonkit.check.diarization import diarize as diarize
+    from anonkit.check.findings import CheckReport as CheckReport
+    from anonkit.check.release import check_release as check_release
+    from anonkit.check.streams import split_at_pauses as split_at_pauses
     from anonkit.corpus import Corpus as Corpus
     from anonkit.corpus import Utterance as Utterance
     from anonkit.corpus import read_corpus as read_corpus
@@ -34,6 +43,8 @@ if TYPE_CHECKING:
     from anonkit.pipeline.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
     from anonkit.registry import load_model as load_model
+    from anonkit.templates.configs import copy_config as copy_config
+    from anonkit.templates.configs import list_configs as list_configs
     from anonkit.utils.files import atomic_path as atomic_path
 
     split_clips = split
@@ -41,14 +52,19 @@ if TYPE_CHECKING:
 _MODULES = {
     "AnonkitError": "errors",
     "Anonymizer": "interfaces",
+    "BenchmarkResults": "bench.api",
     "CONFIGS": "defaults",
+    "CheckReport": "check.findings",
     "Corpus": "corpus",
+    "DiarizationResult": "check.diarization",
     "Diarizer": "interfaces",
     "Evaluator": "evaluation",
     "Options": "interfaces",
     "Pipeline": "pipeline.pipeline",
     "Recognizer": "interfaces",
+    "Result": "batch.result",
     "Samples": "interfaces",
+    "SimilarityCalibration": "check.calibration",
     "SpeakerEmbedder": "interfaces",
     "Trainer": "interfaces",
     "Transcript": "interfaces",
@@ -58,13 +74,19 @@ _MODULES = {
     "Word": "interfaces",
     "anonymize": "api",
     "atomic_path": "utils.files",
+    "benchmark": "bench.api",
+    "check_release": "check.release",
     "code_digest": "pipeline.digest",
+    "copy_config": "templates.configs",
+    "diarize": "check.diarization",
     "hookimpl": "registry",
+    "list_configs": "templates.configs",
     "load_model": "registry",
     "read_audio": "audio",
     "read_corpus": "corpus",
     "read_turns": "annotations.turns",
     "run": "api",
+    "split_at_pauses": "check.streams",
     "split_clips": "audio.clips:split",
     "write_turns": "annotations.turns",
 }
