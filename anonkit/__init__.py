@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from anonkit.api import anonymize as anonymize
     from anonkit.api import run as run
     from anonkit.audio import read_audio as read_audio
-    from anonkit.audio.clips import split
     from anonkit.batch.result import Result as Result
     from anonkit.bench.api import BenchmarkResults as BenchmarkResults
     from anonkit.bench.api import benchmark as benchmark
@@ -47,7 +46,6 @@ if TYPE_CHECKING:
     from anonkit.templates.configs import list_configs as list_configs
     from anonkit.utils.files import atomic_path as atomic_path
 
-    split_clips = split
 
 _MODULES = {
     "AnonkitError": "errors",
@@ -87,7 +85,6 @@ _MODULES = {
     "read_turns": "annotations.turns",
     "run": "api",
     "split_at_pauses": "check.streams",
-    "split_clips": "audio.clips:split",
     "write_turns": "annotations.turns",
 }
 
@@ -97,8 +94,7 @@ if not TYPE_CHECKING:
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module 'anonkit' has no attribute {name!r}")
-        module, _, attribute = _MODULES[name].partition(":")
-        return getattr(import_module(f"anonkit.{module}"), attribute or name)
+        return getattr(import_module(f"anonkit.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return __all__

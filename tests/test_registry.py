@@ -3,7 +3,8 @@ import sys
 
 import pytest
 
-from anonkit import AnonkitError
+from anonkit import AnonkitError, Options, SpeakerEmbedder, load_model
+from anonkit.errors import ModelUnavailable
 from anonkit.registry import plugins
 
 OFFER = """
@@ -85,3 +86,60 @@ def test_help_imports_nothing_slow(arguments, unwanted):
     last_line = subprocess.check_output([sys.executable, "-c", code], text=True).splitlines()[-1]
     assert "typer" in last_line.split()
     assert not unwanted & set(last_line.split())
+
+
+def test_listing_plugins_imports_no_model_library():
+    code = "import sys, anonkit.registry as r; assert not r.plugins().failures; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    assert "anonkit_models" in loaded
+    assert not loaded & {"torch", "scipy", "onnxruntime", "faster_whisper", "huggingface_hub"}
+
+
+class SourceOptions(Options):
+    source: str = "default"
+
+
+class Toy(SpeakerEmbedder):
+    name, options_class, suffixes = "toy", SourceOptions, (".toy",)
+
+    def embed(self, samples):
+        return samples[:2]
+
+
+@pytest.fixture
+def embedders(monkeypatch):
+    monkeypatch.setitem(plugins().classes, "embedder", classes := {"toy": Toy})
+    return classes
+
+
+@pytest.mark.parametrize(
+    ("name", "source"),
+    [("toy", "default"), ("toy:a/b:c", "a/b:c"), (r"C:\my\MODEL.TOY", r"C:\my\MODEL.TOY")],
+)
+def test_a_model_is_chosen_by_name_source_or_suffix(embedders, name, source):
+    model = load_model("embedder", name, "cuda")
+    assert (type(model), model.options.source, model.device) == (Toy, source, "cuda")
+
+
+def test_a_wrong_kind_name_or_option_is_named(embedders):
+    with pytest.raises(AnonkitError, match="unknown kind of model 'method'"):
+        load_model("method", "mcadams")
+    with pytest.raises(AnonkitError, match="unknown embedder 'other:x'; installed: toy"):
+        load_model("embedder", "other:x")
+    with pytest.raises(AnonkitError, match="size is not one of its options"):
+        load_model("embedder", "toy", size=3)
+
+
+@pytest.mark.parametrize("error", [ModelUnavailable, AnonkitError])
+def test_only_a_default_that_cannot_be_downloaded_is_replaced(embedders, error):
+    def fail(*arguments):
+        raise error("the cause")
+
+    embedders |= {"campplus": type("Absent", (Toy,), {"__init__": fail}), "builtin": Toy}
+    with pytest.raises(error):
+        load_model("embedder", "campplus")
+    if error is ModelUnavailable:
+        assert "campplus, did not run: the cause" in load_model("embedder").warnings[0]
+    else:
+        with pytest.raises(error):
+            load_model("embedder")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
     from anonkit import Samples
 
+_MIN_SAMPLES = RATE // 4
 _NO_TELEMETRY = "ORT_DISABLE_TELEMETRY"
 
 
@@ -30,11 +31,11 @@ def timed_pieces(samples: Samples, longest: float = 30) -> list[tuple[float, Sam
 
     Each piece comes with its start in seconds.
     """
-    padded = np.pad(samples, (0, max(0, RATE // 4 - len(samples))))
-    parts = list(anonkit.split_clips([padded], RATE, longest))
-    overlap = (sum(map(len, parts)) - len(padded)) // max(1, len(parts) - 1)
-    starts = np.cumsum([0, *(len(part) - overlap for part in parts[:-1])]) / RATE
-    return list(zip(starts.tolist(), parts, strict=True))
+    padded = np.pad(samples, (0, max(0, _MIN_SAMPLES - len(samples))))
+    starts = [start for start, _ in anonkit.split_at_pauses([padded], longest)]
+    starts = [start for start in starts if len(padded) - start >= _MIN_SAMPLES]
+    parts = np.split(padded, starts[1:])
+    return [(start / RATE, part) for start, part in zip(starts, parts, strict=True)]
 
 
 def pieces(samples: Samples) -> list[Samples]:

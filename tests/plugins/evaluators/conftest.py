@@ -11,24 +11,24 @@ from anonkit.bench.systems import load_systems
 
 
 @pytest.fixture(scope="session")
-def workshop(tmp_path_factory):
+def context(tmp_path_factory):
     return BenchContext(Cache(tmp_path_factory.mktemp("cache")))
 
 
 @pytest.fixture(scope="session")
-def demo(workshop):
+def demo(context):
     """The demo corpus, with two trials of each speaker."""
-    return prepare(Protocol(limits=Limits(trials_per_speaker=2)), workshop)[0].dataset
+    return prepare(Protocol(limits=Limits(trials_per_speaker=2)), context)[0].dataset
 
 
 @pytest.fixture(scope="session")
-def study(demo, workshop):
+def study(demo, context):
     """Study the original or a method on the demo corpus, with some of its parts replaced."""
 
     def make(method=None, **parts):
         protocol = Protocol(systems=[method] if method else [], resamples=100)
-        system = load_systems(protocol, "a key for repeatable tests", workshop)[-1]
-        return CachedStudy(system, replace(demo, **parts), protocol, workshop)
+        system = load_systems(protocol, "a key for repeatable tests", context)[-1]
+        return CachedStudy(system, replace(demo, **parts), protocol, context)
 
     return make
 

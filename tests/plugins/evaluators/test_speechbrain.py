@@ -1,5 +1,6 @@
 """The real library, on small models that are saved as its recipes save them."""
 
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -18,17 +19,20 @@ from speechbrain.lobes.models.VanillaNN import VanillaNN
 from speechbrain.nnet.linear import Linear
 from speechbrain.processing.features import InputNormalization
 
-from anonkit import AnonkitError
+from anonkit import AnonkitError, load_model
 from anonkit.evaluation import NotRun
 from anonkit_evaluators.emotion import Emotion
-from anonkit_evaluators.hub import require_speechbrain
-from anonkit_evaluators.privacy import EcapaRecipe, Privacy
-from anonkit_evaluators.speakers import load_speaker_model
-from anonkit_evaluators.speechbrain_models import training
-from anonkit_evaluators.speechbrain_models.wav2vec2 import CtcRecognizer
+from anonkit_evaluators.privacy import ecapa_training as training
+from anonkit_evaluators.privacy.evaluator import Privacy
+from anonkit_evaluators.privacy.options import EcapaRecipe
 from anonkit_evaluators.words import Words
 
-require_speechbrain()
+pytestmark = pytest.mark.slow
+
+# SpeechBrain's aliases for moved modules raise when hypothesis looks at every loaded module.
+for name, module in list(sys.modules.items()):
+    if type(module).__name__ == "DeprecatedModuleRedirect":
+        del sys.modules[name]
 
 SMALL = {"channels": 16, "batch": 12, "crop_seconds": 1, "rising_steps": 10}
 
@@ -66,14 +70,14 @@ def test_ecapa_gives_the_librarys_embedding(tmp_path, speech):
     expected = network(
         InputNormalization(norm_type="sentence", std_norm=False)(frames, torch.ones(1))
     )
-    vector = load_speaker_model(f"speechbrain:{tmp_path}", "cpu").extract(speech)
+    vector = load_model("embedder", f"speechbrain:{tmp_path}").extract(speech)
     assert vector == pytest.approx(expected.detach().numpy().ravel(), abs=1e-4)
 
 
 def test_a_checkpoint_that_is_not_tensors_is_refused(tmp_path):
     torch.save({"object": tmp_path}, tmp_path / "embedding_model.ckpt")
     with pytest.raises(AnonkitError, match="cannot be loaded as SpeechBrain's ECAPA"):
-        load_speaker_model(f"speechbrain:{tmp_path}", "cpu")
+        load_model("embedder", f"speechbrain:{tmp_path}")
 
 
 def test_the_recognizer_gives_the_librarys_transcript(encoder, tmp_path, speech, study, measure):
@@ -92,7 +96,8 @@ def test_the_recognizer_gives_the_librarys_transcript(encoder, tmp_path, speech,
     scores = head[1](head[0](encoder(torch.from_numpy(speech)[None])))
     expected = "".join(letters.decode_ndim(ctc_greedy_decode(scores, torch.ones(1), 0)[0]))
     assert len(set(expected)) > 1
-    assert CtcRecognizer(str(tmp_path), "cpu").transcribe(speech) == expected
+    transcript = load_model("recognizer", f"speechbrain:{tmp_path}").transcribe(speech)
+    assert transcript.text.split() == expected.split()
     assert measure(Words, study(), judge="speechbrain", model=str(tmp_path), every=12)["wer"] > 80
     assert not (tmp_path / "executed").exists()
 
@@ -118,13 +123,21 @@ def test_the_learning_rate_is_voiceprivacys_triangle():
     assert rates == pytest.approx([1e-8, 0.002, 0.01, 1e-8], abs=1e-8)
 
 
+@pytest.mark.download
 def test_ecapa_from_scratch_learns_to_attack(study, measure):
     options = {"models": ["builtin"], "train_ecapa": {"epochs": 4, **SMALL}}
-    assert measure(Privacy, study(), **options)["eer.semi-informed.by.ECAPA from scratch"] < 35
+    values = measure(Privacy, study(), **options)
+    eer = values["eer.semi-informed.by.ECAPA from scratch"]
+    assert eer < 35
+    assert eer == pytest.approx((values["eer.voiceprivacy.f"] + values["eer.voiceprivacy.m"]) / 2)
 
 
 def test_killed_training_resumes_to_the_same_model(study, demo, speech, monkeypatch):
-    clips, recipe, epoch = demo.training[:12], EcapaRecipe(epochs=2, **SMALL), training._Run.epoch
+    clips, recipe, epoch = (
+        demo.training[:12],
+        EcapaRecipe(epochs=2, **SMALL),
+        training._Training.epoch,
+    )
     whole = training.train_ecapa(study(), clips, recipe, "cpu").extract(speech)
     calls = []
 
@@ -134,7 +147,7 @@ def test_killed_training_resumes_to_the_same_model(study, demo, speech, monkeypa
             raise KeyboardInterrupt
         epoch(run)
 
-    monkeypatch.setattr(training._Run, "epoch", dies_once)
+    monkeypatch.setattr(training._Training, "epoch", dies_once)
     monkeypatch.setattr(training, "FORMAT", "another workspace")
     with pytest.raises(KeyboardInterrupt):
         training.train_ecapa(study(), clips, recipe, "cpu")

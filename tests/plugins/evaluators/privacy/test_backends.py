@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from anonkit.evaluation import unit
-from anonkit_evaluators.privacy.backends import fit_projection, train_head
+from anonkit_evaluators.privacy.backends import train_head
 from anonkit_evaluators.privacy.metrics import Scores
+from anonkit_models.embedders.projection import fit_projection
 
 
 def disguised(speakers, takes, width, seed, strength=30):
