@@ -1,92 +1,85 @@
-"""Who speaks when, and what to mute: RTTM, Audacity labels, tables and typed lists of spans."""
+"""Reading and writing files of turns or spans: RTTM, Audacity labels, tables and typed lists."""
 
-import math
 import re
-import unicodedata
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from anonkit.corpus.spreadsheet import read_sheet
+from anonkit.annotations import transcripts
+from anonkit.annotations.model import Turn as Turn
+from anonkit.annotations.model import unify_speakers
+from anonkit.annotations.names import normalize, rttm_name
+from anonkit.annotations.spans import TIME, make_turn, parse_span, parse_spans, parse_time
+from anonkit.annotations.transcripts import error_at
+from anonkit.corpus.folder import AUDIO_SUFFIXES
+from anonkit.corpus.spreadsheet import OTHER_CELLS, read_sheet
 from anonkit.errors import AnonkitError
 from anonkit.utils.files import atomic_path, read_text
 
-_TIME = r"(?:\d+:){0,2}(?:\d+(?:[.,]\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+_READERS = {
+    ".eaf": transcripts.read_elan,
+    ".json": transcripts.read_whisper,
+    ".srt": transcripts.read_subtitles,
+    ".textgrid": transcripts.read_textgrid,
+    ".vtt": transcripts.read_subtitles,
+}
+SUFFIXES = frozenset({".csv", ".lab", ".rttm", ".tsv", ".txt", *_READERS})
+
 _RTTM_TURN = re.compile(
-    rf"SPEAKER (?P<recording>.+?) \S+ (?P<start>{_TIME}) (?P<length>{_TIME}) [^\d ]\S* \S+ "
-    r"(?P<label>.+?)(?: (?:<NA>|\d*\.\d+)){0,2}",
+    rf"SPEAKER (?P<recording>.+?) \S+ (?P<start>{TIME}) (?P<length>{TIME}) [^\d ]\S* \S+ "
+    rf"(?P<label>speaker \d+|.+?)(?: (?:<NA>|-?{TIME})){{0,2}}",
     re.IGNORECASE,
 )
 _RTTM_OTHER = re.compile(
-    r"(SPKR-INFO|SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-(LEX|SPEECH)|FILLER|EDIT|IP|SU|CB|A/P) "
+    r"(SEGMENT|NOSCORE|NO_RT_METADATA|LEXEME|NON-(LEX|SPEECH)|FILLER|EDIT|IP|SU|CB|A/P) "
 )
-_SPANS = [
-    re.compile(rf'"?(?P<start>{time})"?(?:{between})"?(?P<end>{time})"?(?:{after}(?P<label>.*))?')
-    for time, between, after in (
-        (_TIME, r" ?(?:[;|\u2013\u2014-]|-->|to) ?| ", r"(?: ?[;|] ?|,? )"),
-        # Where commas part the cells, none is a decimal mark.
-        (_TIME.replace("[.,]", r"\."), " ?, ?", "(?: ?, ?| )"),
-    )
-]
-_NOTHING = re.compile(r"(#+ |;;|\\ ).*|[ ,;#]*")
+_AUDACITY_LABEL = re.compile(r"(\d+[.,]\d{6}\t){2}[^\t]*")
+_NO_CONTENT = re.compile(r"(#+ |;;|\\ |SPKR-INFO ).*|[ ,;#]*")
 """Comments, the frequencies of Audacity's spectral labels, and empty rows."""
 
 _UNITS = ("", "s", "sec", "seconds", "time", "times")
+_MEDIA = ("", "audio", "wav", "video", "media", "source", "recording", "clip", "utterance")
 _COLUMNS = {
     "start": [word + unit for word in ("start", "begin", "from", "onset") for unit in _UNITS],
     "end": [word + unit for word in ("end", "stop", "to", "offset") for unit in _UNITS],
-    "recording": ["file", "filename"],
+    "recording": [
+        *("fileid", "recordingid", "utt", "uri", "interview", *_MEDIA[1:]),
+        *(media + word for media in _MEDIA for word in ("file", "filename", "filepath", "path")),
+    ],
 }
 _HEADER = re.compile(
     r'^(?!#)(?:[^\d\n]*[,;\t|])?[ "]*(?:start|begin|from|onset)[^\d\n]*$', re.I | re.MULTILINE
 )
-
-
-@dataclass(frozen=True)
-class Turn:
-    """A stretch in which one person speaks, in seconds from the start of the audio."""
-
-    start: float
-    end: float
-    speaker: str
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.start <= self.end < math.inf:
-            raise AnonkitError(f"{self.start} s to {self.end} s is not a stretch of a recording")
+_WHISPER_TSV = re.compile(r"start\tend\ttext\n\d+\t\d{3,}\t")
 
 
 def read_turns(path: str | Path, named: bool = True) -> list[Turn]:
-    """Return the turns in an RTTM file or in Audacity labels, which must be of one recording."""
+    """Return the turns in a file of any supported format, which must be of one recording."""
     by_recording = read_labels(Path(path), named)
     if len(by_recording) > 1:
         raise AnonkitError(f"{path}: has turns of {len(by_recording)} recordings, not of one")
-    return next(iter(by_recording.values()), [])
+    return unify_speakers(list(by_recording.values()) or [[]])[0]
 
 
 def read_labels(path: Path, named: bool) -> dict[str, list[Turn]]:
     """Return labelled spans by the recording that the file gives, or by "" if it gives none.
 
-    With `named`, each label is a speaker's name and may not be left out.
+    With `named`, each label is a speaker's name. Without, the spans are to be muted, and every
+    line is either returned or refused.
     """
+    if reader := _READERS.get(path.suffix.lower()):
+        return _check_transcript(path, reader(path, named), named)
     text = read_text(path)
+    header = _HEADER.search(text)
+    rows = (
+        _read_table(path, text, header.start(), named) if header else _read_lines(path, text, named)
+    )
     found: dict[str, list[Turn]] = {}
-    for place, row in _table(path, named) if _HEADER.search(text) else _lines(path, text):
-        try:
-            recording, turn = _parse_line(row) if isinstance(row, str) else _parse_cells(row)
-            if named and not turn.speaker:
-                raise AnonkitError("names no speaker")
-        except AnonkitError as error:
-            raise AnonkitError(f"{place}: {error}") from None
+    for place, recording, turn in rows:
+        if named and not turn.speaker:
+            raise AnonkitError(f"{place}: names no speaker")
         found.setdefault(rttm_name(recording), []).append(turn)
     return found
-
-
-def parse_span(text: str) -> Turn:
-    """Read a start, an end and perhaps a label, such as `12.5 14 Ann` or `1:02-1:04.5`."""
-    match = next(filter(None, (span.fullmatch(tidy(text)) for span in _SPANS)), None)
-    if not match:
-        raise AnonkitError("expected a start and an end, as in '12.5 14' or '1:02-1:04.5'")
-    return _turn(match["start"], match["end"], (match["label"] or "").strip(',;" '))
 
 
 def write_turns(path: str | Path, turns: Iterable[Turn], recording: str) -> None:
@@ -97,56 +90,81 @@ def write_turns(path: str | Path, turns: Iterable[Turn], recording: str) -> None
             f"<NA> <NA> {rttm_name(turn.speaker)} <NA> <NA>\n"
             for turn in turns
         ]
+    elif Path(path).suffix.lower() in _READERS:
+        raise AnonkitError(f"{path}: turns are written as .rttm, or as Audacity labels in .txt")
     else:
-        lines = [f"{turn.start:.6f}\t{turn.end:.6f}\t{tidy(turn.speaker)}\n" for turn in turns]
+        lines = [f"{turn.start:.6f}\t{turn.end:.6f}\t{normalize(turn.speaker)}\n" for turn in turns]
     with atomic_path(path) as partial:
         partial.write_text("".join(lines), encoding="utf-8", errors="replace", newline="\n")
 
 
-def rttm_name(name: str) -> str:
-    """Return a name as one field of RTTM."""
-    return tidy(name).replace(" ", "_")
+def _check_transcript(path: Path, turns: Sequence[Turn], named: bool) -> dict[str, list[Turn]]:
+    """A diarizer may leave some segments without a speaker, but not all."""
+    kept = [turn for turn in turns if turn.speaker or not named]
+    if turns and not kept:
+        raise AnonkitError(f"{path}: names no speaker")
+    for turn in kept:
+        if turn.start == turn.end and not named:
+            raise AnonkitError(f"{path}: the span at {turn.start:g} s has no length")
+    return {"": kept} if kept else {}
 
 
-def tidy(text: str) -> str:
-    """Make text that looks the same compare the same."""
-    return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
-def _lines(path: Path, text: str) -> Iterator[tuple[str, str]]:
-    for number, line in enumerate(map(tidy, text.split("\n")), 1):
-        if not (_NOTHING.fullmatch(line) or _RTTM_OTHER.match(line)):
-            yield f"{path}, line {number}", line
-
-
-def _table(path: Path, named: bool) -> Iterator[tuple[str, dict[str, str]]]:
+def _read_table(
+    path: Path, text: str, header_at: int, named: bool
+) -> Iterator[tuple[str, str, Turn]]:
+    if _WHISPER_TSV.match(text):
+        raise AnonkitError(f"{path}: Whisper's TSV counts milliseconds; give its JSON or SRT")
+    for number, line in enumerate(text[:header_at].split("\n"), 1):
+        try:
+            parse_span(line)
+        except AnonkitError:
+            continue
+        raise AnonkitError(f"{path}, line {number}: is a span, but comes before the header")
     columns = _COLUMNS | {"speaker": ["name", "label"]} if named else _COLUMNS
-    return read_sheet(path, columns, ("start", "end"))
+    for place, cells in read_sheet(path, columns, ("start", "end")):
+        with error_at(place):
+            turn = make_turn(cells["start"], cells["end"], normalize(cells.get("speaker", "")))
+        yield place, cells["recording"] or _audio_name(cells[OTHER_CELLS].split("\n")), turn
 
 
-def _parse_cells(cells: dict[str, str]) -> tuple[str, Turn]:
-    return cells["recording"], _turn(cells["start"], cells["end"], tidy(cells.get("speaker", "")))
+def _read_lines(path: Path, text: str, named: bool) -> Iterator[tuple[str, str, Turn]]:
+    for number, raw in enumerate(text.split("\n"), 1):
+        place, line = f"{path}, line {number}", normalize(raw)
+        if _NO_CONTENT.fullmatch(line) or (named and _RTTM_OTHER.match(line)):
+            continue
+        recording = ""
+        with error_at(place):
+            if line.upper().startswith("SPEAKER "):
+                recording, turn = _parse_rttm(line)
+                turns = [turn]
+            elif named:
+                turns = [_parse_turn(line)]
+            elif _AUDACITY_LABEL.fullmatch(raw):  # Its label is free text, numbers and all.
+                turns = [parse_span(line)]
+            else:
+                spans, label = parse_spans(line)
+                turns = [Turn(start, end, label) for start, end in spans]
+                recording = _audio_name(label.split(","))
+        yield from ((place, recording, turn) for turn in turns)
 
 
-def _parse_line(line: str) -> tuple[str, Turn]:
-    if not line.upper().startswith("SPEAKER "):
-        return "", parse_span(line)
+def _audio_name(cells: Iterable[str]) -> str:
+    """A cell that names an audio file says which recording a row is of, whatever its column."""
+    return next((cell for cell in cells if Path(cell).suffix.lower() in AUDIO_SUFFIXES), "")
+
+
+def _parse_turn(line: str) -> Turn:
+    """Read `0:00-0:03 Ann`, or `0:00-0:03 Ann: what she says`."""
+    turn = parse_span(line)
+    if re.match(r"\W*\d+(:\d|[\d.,]*(\W{0,3}-\W?| )\d)", turn.speaker):
+        raise AnonkitError("has more than two times; write a start, an end and a name")
+    return replace(turn, speaker=re.split("[:\uff1a]", turn.speaker)[0].strip())
+
+
+def _parse_rttm(line: str) -> tuple[str, Turn]:
     if not (match := _RTTM_TURN.fullmatch(line)):
         raise AnonkitError("expected 'SPEAKER recording 1 start duration <NA> <NA> name <NA> <NA>'")
-    start = _seconds(match["start"])
-    end = round(start + _seconds(match["length"]), 9)
-    label = "" if match["label"] == "<NA>" else match["label"]
-    return match["recording"], Turn(start, max(start, end), label)
-
-
-def _turn(start: str, end: str, label: str) -> Turn:
-    if _seconds(end) <= _seconds(start):
-        raise AnonkitError(f"the end, {end}, is not after the start, {start}")
-    return Turn(_seconds(start), _seconds(end), label)
-
-
-def _seconds(text: str) -> float:
-    parts = text.replace(",", ".").split(":")
-    if not re.fullmatch(_TIME, text) or any(float(part) >= 60 for part in parts[1:]):
-        raise AnonkitError(f"{text} is not a time")
-    return sum(float(part) * 60**place for place, part in enumerate(reversed(parts)))
+    start = parse_time(match["start"])
+    end = round(start + parse_time(match["length"]), 9)
+    recording, label = ("" if s == "<NA>" else s for s in match.group("recording", "label"))
+    return recording, Turn(start, max(start, end), label)

@@ -77,10 +77,6 @@ class Decoder:
             raise AnonkitError(f"{self.path}: is longer than the limit of {MAX_HOURS} hours")
 
 
-def decode(path: Path) -> Iterator[Block]:
-    return Decoder(path).blocks()
-
-
 def check_number(path: Path, what: str, number: int, count: int) -> None:
     if not 1 <= number <= count:
         raise AnonkitError(

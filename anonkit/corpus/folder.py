@@ -22,16 +22,21 @@ def scan_folder(folder: Path) -> tuple[list[Path], list[Path]]:
     """
     audio: list[Path] = []
     skipped: list[Path] = []
+    for path in list_files(folder):
+        usual = path.suffix.lower() in AUDIO_SUFFIXES
+        if not path.name.startswith("."):
+            (audio if usual or has_audio(path) else skipped).append(path)
+        elif usual and not path.name.startswith("._"):  # macOS keeps attributes in `._a.wav`.
+            skipped.append(path)
+    return audio, skipped
+
+
+def list_files(folder: Path) -> list[Path]:
+    """Return the files at any depth, outside hidden folders. Links are followed, but not loops."""
     try:
-        for path in _walk(folder, frozenset()):
-            usual = path.suffix.lower() in AUDIO_SUFFIXES
-            if not path.name.startswith("."):
-                (audio if usual or has_audio(path) else skipped).append(path)
-            elif usual and not path.name.startswith("._"):  # macOS keeps attributes in `._a.wav`.
-                skipped.append(path)
+        return list(_walk(folder, frozenset()))
     except OSError as error:
         raise AnonkitError(f"{error.filename}: {error.strerror}") from None
-    return audio, skipped
 
 
 def read_folder(folder: Path) -> Corpus:
@@ -61,7 +66,6 @@ def distinct_stems(names: Sequence[Path]) -> list[str]:
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Follow links, but not in circles. Hidden folders are left out."""
     if (real := folder.resolve()) in above:
         return
     for path in sorted(folder.iterdir()):

@@ -1,4 +1,4 @@
-"""Tables as spreadsheets save them."""
+"""CSV and TSV tables, as spreadsheet programs save them."""
 
 import csv
 import io
@@ -8,6 +8,9 @@ from pathlib import Path
 
 from anonkit.errors import AnonkitError
 from anonkit.utils.files import read_text
+
+OTHER_CELLS = ""
+"""The key of a row's cells in unknown columns, one to a line."""
 
 
 def read_sheet(
@@ -25,7 +28,8 @@ def read_sheet(
             header = next(
                 (place, found)
                 for place, cells in rows
-                if {*required} <= {*(found := [names.get(_plain(cell)) for cell in cells])}
+                if {*required}
+                <= {*(found := [names.get(_normalize_title(cell)) for cell in cells])}
             )
         except (StopIteration, AnonkitError):
             continue
@@ -42,14 +46,15 @@ def read_sheet(
                 f"{place}: has {len(cells)} cells, but the header has {len(titles)}; "
                 f"put quotes around a cell that holds {delimiter!r}"
             )
-        given = {title: cell for title, cell in zip(titles, cells, strict=False) if title}
+        row = {title: cell for title, cell in zip(titles, cells, strict=False) if title}
         for column in required:
-            if not given.get(column):
+            if not row.get(column):
                 raise AnonkitError(f"{place}: the {column} is missing")
-        yield place, dict.fromkeys(columns, "") | given
+        others = [cell for title, cell in zip(titles, cells, strict=False) if not title]
+        yield place, dict.fromkeys(columns, "") | row | {OTHER_CELLS: "\n".join(others)}
 
 
-def _plain(title: str) -> str:
+def _normalize_title(title: str) -> str:
     return re.sub(r"[\W_]", "", title.lower())
 
 

@@ -26,6 +26,8 @@ def read(tmp_path):
         'Start (s),End (s),Speaker\n.5,62,"Dr Ann"\n,,\n61.25,64,007,\n',
         "Interview 3\n,speaker,word,end,start\n0,Dr Ann,hello,1:02,0.5\n1,007,hi,64,61.25\n",
         "start;end;label\n0,5;62;Dr Ann\n61,25;64;007\n",
+        "1. 0:00.5-1:02 Dr Ann: at 5: tea\n2. [1:01.25 --> 1:04] 007: yes\n",
+        "SPEAKER a 1 0.5 61.5 <NA> <NA> Dr Ann 1 <NA>\nSPEAKER a 1 61.25 2.75 <NA> <NA> 007 1\n",
         ";; made by a diarizer\nSPKR-INFO a 1 <NA> <NA> <NA> unknown 007 <NA>\n"
         "SPEAKER take 2 1 0.50 61.50 <NA> <NA> Dr Ann <NA> <NA>\n"
         "SPEAKER\ttake 2\t1\t61.25\t2.75\t<NA>\t<NA>\t007\t0.93\n",
@@ -46,6 +48,9 @@ def test_each_way_of_writing_turns_gives_the_same(read, text):
         ("start,duration,name\n1,2,ann", "no header row with the columns start and end"),
         ("#VALUE!\t2\tann", "line 1: expected"),
         ("start,end,name\n#VALUE!,2,ann", "line 2: #VALUE! is not a time"),
+        ("1 0:04 0:07 ann", "more than two times"),
+        ("0-1 ann\nstart,end,name\n1,2,bob", "line 1: is a span, but comes before the header"),
+        ("start\tend\ttext\n0\t4000\thello", "milliseconds"),
         ("1:75 2:00 ann", "1:75 is not a time"),
         ("0 1e999 ann", "not a stretch"),
         ("SPEAKER a 1 0.5 -1 <NA> <NA> ann <NA> <NA>", "expected 'SPEAKER"),
@@ -56,6 +61,20 @@ def test_each_way_of_writing_turns_gives_the_same(read, text):
 def test_a_bad_line_is_named(read, text, cause):
     with pytest.raises(AnonkitError, match=cause):
         read(text)
+
+
+def test_a_label_ends_at_its_colon_and_letter_case_does_not_matter(read):
+    turns = read("0:00-0:03 One: hello there\n0:03-0:05 Two: and you\n0:05-0:07 one: goodbye\n")
+    assert [turn.speaker for turn in turns] == ["One", "Two", "One"]
+
+
+def test_a_numbered_speaker_is_not_taken_for_a_confidence(read):
+    assert read("SPEAKER a 1 0 1 <NA> <NA> Speaker 1 <NA>") == [Turn(0, 1, "Speaker 1")]
+
+
+def test_turns_are_not_written_under_the_suffix_of_another_format(tmp_path):
+    with pytest.raises(AnonkitError, match=r"written as \.rttm"):
+        write_turns(tmp_path / "a.srt", TURNS, "a")
 
 
 @given(
