@@ -36,6 +36,7 @@ def bench(
         typer.Option(
             "--system",
             "-s",
+            metavar="SYSTEM",
             help="A system to measure: mcadams, 'diffanon w_pro=0,1', or a folder of anonymized "
             "audio. May be repeated. Default: the protocol's systems.",
         ),
@@ -43,7 +44,9 @@ def bench(
     overrides: Annotated[
         list[str] | None,
         typer.Option(
-            "--set", help="Change the protocol: words.judge=whisper, quality=off. May be repeated."
+            "--set",
+            metavar="NAME=VALUE",
+            help="Change the protocol: words.judge=whisper, quality=off. May be repeated.",
         ),
     ] = None,
     output: Annotated[

@@ -8,6 +8,7 @@ import anonkit
 KEY = "correct horse battery staple"
 
 
+@pytest.mark.slow
 def test_python_gives_the_commands_figures_and_writes_only_when_asked(bench, tmp_path):
     (tmp_path / "study.key").write_text(KEY)
     bench("-s", "toy hertz=200,400", "--set", "seed=3", "--key-file", "study.key")

@@ -1,6 +1,7 @@
 import pytest
 import soundfile
 
+import anonkit
 from anonkit.corpus.layouts import read_splits
 
 
@@ -22,6 +23,8 @@ def test_wav_scp_resolves_from_the_parent_of_the_data_folder(bench, tmp_path):
         for line in table.read_text().splitlines()
     ]
     assert len(lines) == 12
+    exported = anonkit.read_corpus(tmp_path / "recipe/data/speech_enrolls_toy")
+    assert [utterance.path.exists() for utterance in exported.utterances] == [True] * 4
     for name, path in lines:
         assert path.startswith("data/speech_") and path.endswith(f"_toy/wav/{name}.wav")
         assert soundfile.info(tmp_path / "recipe" / path).samplerate == 16000

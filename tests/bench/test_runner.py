@@ -71,6 +71,7 @@ def test_damaged_cache_entries_are_recomputed(bench, tmp_path):
     assert value(bench()) == before
 
 
+@pytest.mark.slow
 def test_only_a_key_repeats_voices_and_it_is_written_nowhere(bench, toy, tmp_path):
     assert value(bench()) != value(bench("--cache", "second"))
     (tmp_path / "secret.key").write_text(KEY)

@@ -56,6 +56,7 @@ def test_no_folder_of_a_path_survives(before, root, folders):
 
 
 @pytest.mark.parametrize("where", ["options", "sweep", "flag"])
+@pytest.mark.slow
 def test_a_command_is_not_published_and_may_be_long(bench, tmp_path, where):
     (tmp_path / "classified").mkdir()
     (tmp_path / "classified/convert.py").write_text(CONVERT)
@@ -75,6 +76,7 @@ def test_a_command_is_not_published_and_may_be_long(bench, tmp_path, where):
         assert secret not in published
 
 
+@pytest.mark.slow
 def test_no_methods_paths_or_secrets_are_published(bench, tmp_path):
     (tmp_path / "classified").mkdir()
     (tmp_path / "classified/a.bin").touch()

@@ -30,6 +30,7 @@ def load(tmp_path):
     return Results.model_validate_json((tmp_path / "out/results.json").read_text())
 
 
+@pytest.mark.slow
 def test_names_stay_text_in_every_format(bench, tmp_path):
     system = f"{{method: toy, name: '{NAME}', sweep: {{hertz: [100, 200]}}}}"
     outcome = bench("--set", f"systems=[{system}]")

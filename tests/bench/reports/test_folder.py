@@ -16,6 +16,7 @@ def test_a_users_file_is_refused_before_any_work(bench, toy, tmp_path, name):
     assert mine.read_text() != "mine"
 
 
+@pytest.mark.slow
 def test_reports_are_replaced_unless_they_were_edited(bench, tmp_path):
     bench()
     (tmp_path / "out/notes.txt").write_text("mine")
