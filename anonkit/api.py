@@ -22,9 +22,7 @@ if TYPE_CHECKING:
 
 
 @overload
-def anonymize(  # type: ignore[overload-overlap]
-    samples: "Tensor", rate: int, method: str = ..., **settings: Any
-) -> "Tensor": ...
+def anonymize(samples: "Tensor", rate: int, method: str = ..., **settings: Any) -> "Tensor": ...
 
 
 @overload

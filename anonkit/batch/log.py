@@ -1,20 +1,22 @@
-"""The database of the files that anonkit has written.
+"""The database of the files that anonkit has written, or is writing.
 
 It lies in the user's own state folder and never beside the outputs, which may be released. It
 holds paths and hashes: no key, no voice and no audio.
 """
 
 import os
+import secrets
 import sqlite3
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from filelock import FileLock, Timeout
 from platformdirs import user_state_path
 
-from anonkit.errors import describe
+from anonkit.errors import AnonkitError, describe
 
 STATE_VARIABLE = "ANONKIT_STATE"
 
@@ -41,6 +43,7 @@ CREATE TABLE IF NOT EXISTS finished
     (target, source, source_digest, target_digest, settings, mark, voices, PRIMARY KEY (target));
 CREATE TABLE IF NOT EXISTS outputs_v2
     ({", ".join(Record._fields)}, PRIMARY KEY (target, target_digest));
+CREATE TABLE IF NOT EXISTS claims (target, run);
 CREATE TEMP VIEW records AS
     SELECT * FROM outputs_v2 UNION ALL SELECT *, '', '', '' FROM finished;
 """
@@ -52,23 +55,43 @@ class OutputLog:
     def __init__(self) -> None:
         folder = Path(os.environ.get(STATE_VARIABLE) or user_state_path("anonkit"))
         self._path = folder / "finished-v1.sqlite"
+        self._run = f"run-{secrets.token_hex(8)}.lock"
+        self._run_lock = FileLock(folder / self._run)
         try:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._path.touch(mode=0o600)
             self._connect(self._path)
+            self._run_lock.acquire()
         except (OSError, sqlite3.Error) as error:
             self._fall_back(error)
 
     def close(self) -> None:
+        self._run_lock.release()
+        self._drop_claims(self._run)
         self._database.close()
 
+    def claim(self, targets: Iterable[Path]) -> None:
+        """Reserve targets until `close`, or refuse if a run that is still going has one of them."""
+        names = {canonical(target): target for target in targets}
+        with self._transaction():
+            for (run,) in self._execute("SELECT DISTINCT run FROM claims"):
+                with suppress(Timeout):  # The system releases the lock of a run that was killed.
+                    FileLock(self._path.with_name(run)).acquire(blocking=False).lock.release()
+                    self._drop_claims(run)
+            for (name,) in self._execute("SELECT target FROM claims"):
+                if name in names:
+                    raise AnonkitError(
+                        f"{names[name]}: another run is writing it; choose another output"
+                    )
+            for name in names:
+                self._execute("INSERT INTO claims VALUES (?, ?)", name, self._run)
+
     def at(self, target: Path) -> list[Record]:
-        return self._execute("SELECT * FROM records WHERE target = ?", canonical(target))
+        return self._select("target = ?", canonical(target))
 
     def below(self, folder: Path) -> list[Record]:
         prefix = canonical(folder / "_")[:-1]
-        query = "SELECT * FROM records WHERE target BETWEEN ? AND ?"
-        return self._execute(query, prefix, prefix + b"\xff")
+        return self._select("target BETWEEN ? AND ?", prefix, prefix + b"\xff")
 
     def add(self, record: Record) -> None:
         self._execute(f"REPLACE INTO outputs_v2 VALUES ({', '.join('?' * len(record))})", *record)
@@ -80,16 +103,28 @@ class OutputLog:
         The old and the new file are both on record meanwhile, so that a kill disowns neither.
         """
         self.add(record)
-        self._execute("BEGIN EXCLUSIVE")
-        with self._database:
+        with self._transaction():
             yield
             self._execute("DELETE FROM finished WHERE target = ?", record.target)
             self._execute("DELETE FROM outputs_v2 WHERE target = ?", record.target)
             self.add(record)
 
-    def _execute(self, query: str, *values: object) -> list[Record]:
+    def _drop_claims(self, run: str) -> None:
+        self._execute("DELETE FROM claims WHERE run = ?", run)
+        with suppress(OSError):
+            self._path.with_name(run).unlink()
+
+    def _transaction(self) -> sqlite3.Connection:
+        self._execute("BEGIN EXCLUSIVE")
+        return self._database
+
+    def _select(self, condition: str, *values: object) -> list[Record]:
+        rows = self._execute(f"SELECT * FROM records WHERE {condition}", *values)
+        return [Record(*row) for row in rows]
+
+    def _execute(self, query: str, *values: object) -> list[Any]:
         try:
-            return [Record(*row) for row in self._database.execute(query, values)]
+            return self._database.execute(query, values).fetchall()
         except sqlite3.Error as error:
             self._fall_back(error)
             return []

@@ -31,9 +31,8 @@ class Outputs:
         self._plan, self._log, self._force = plan, log, force
         self._digests: dict[object, str] = {}
         self.notices: list[str] = []
-        tables = [output.folder / name for output in plan.kaldi for name in kaldi.TABLES]
-        targets = [job.target for job in plan.jobs] + tables
-        self._stamps = {target: file_stamp(target) for target in targets}
+        log.claim(plan.targets)
+        self._stamps = {target: file_stamp(target) for target in plan.targets}
         records = {target: log.at(target) for target, stamp in self._stamps.items() if stamp}
         to_hash = {job.source for job in plan.jobs if records.get(job.target)}
         with ThreadPoolExecutor(default_workers()) as pool:

@@ -40,6 +40,12 @@ class Plan:
     ignored: list[Path] = field(default_factory=list)
     speaker_notices: list[str] = field(default_factory=list)
 
+    @property
+    def targets(self) -> list[Path]:
+        """Every file that the run may write."""
+        tables = [output.folder / name for output in self.kaldi for name in kaldi.TABLES]
+        return [job.target for job in self.jobs] + tables
+
     def annotate(
         self,
         turns: Turns | None,

@@ -50,8 +50,7 @@ def run_batch(
                         outcomes[job] = _finish(job, staged_job.target, outcome, outputs, resume)
             _write_tables(plan, outputs, outcomes)
         finally:
-            tables = [output.folder / name for output in plan.kaldi for name in kaldi.TABLES]
-            remove_partials([*tables, *(job.target for job in plan.jobs)])
+            remove_partials(plan.targets)
     files = tuple(_file_result(job, outcomes[job], job in skipped) for job in plan.jobs)
     notices = (plan.speaker_notices if voices.scope == "speaker" else []) + outputs.notices
     return Result(plan.output, files, tuple(plan.ignored), tuple(notices))

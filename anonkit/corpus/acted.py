@@ -50,9 +50,9 @@ def read_crema(folder: Path, files: Sequence[Path]) -> list[Split]:
             actor,
             sexes.get(actor),
             _CREMA_SENTENCES.get(line),
-            _EMOTIONS.get(acted.lower()),
+            _EMOTIONS.get(emotion.lower()),
         )
-        for file, (actor, line, acted) in found
+        for file, (actor, line, emotion) in found
     ]
     return [Split.unassigned("CREMA-D", utterances)]
 
@@ -66,9 +66,9 @@ def read_ravdess(folder: Path, files: Sequence[Path]) -> list[Split]:
             f"Actor_{actor}",
             "fm"[int(actor) % 2],
             _RAVDESS_SENTENCES[line],
-            _RAVDESS_EMOTIONS.get(acted),
+            _RAVDESS_EMOTIONS.get(emotion),
         )
-        for file, (acted, line, actor) in _matches(files, r"03-01-0(\d)-0\d-0([12])-0\d-(\d\d)")
+        for file, (emotion, line, actor) in _matches(files, r"03-01-0(\d)-0\d-0([12])-0\d-(\d\d)")
     ]
     return [Split.unassigned("RAVDESS", utterances)] if utterances else []
 
@@ -81,14 +81,14 @@ def read_iemocap(folder: Path, files: Sequence[Path]) -> list[Split]:
     labels: dict[str, str] = {}
     texts: dict[str, str] = {}
     for dialog in sorted({file.absolute().parent for file, _ in found.values()}):
-        notes = dialog.parent.parent.parent / "dialog"
-        evaluation = notes / "EmoEvaluation" / f"{dialog.name}.txt"
+        annotations = dialog.parent.parent.parent / "dialog"
+        evaluation = annotations / "EmoEvaluation" / f"{dialog.name}.txt"
         labels |= re.findall(r"^\[.*?\]\s+(\w+)\s+(\w+)", read_text(evaluation), re.MULTILINE)
         if missing := labels.keys() - found.keys():
             raise AnonkitError(
                 f"{evaluation}: there is no audio for the utterance '{min(missing)}'"
             )
-        if (transcript := notes / "transcriptions" / evaluation.name).exists():
+        if (transcript := annotations / "transcriptions" / evaluation.name).exists():
             texts |= re.findall(r"^(\w+) \[.*?\]: *(.*)", read_text(transcript), re.MULTILINE)
     utterances = [
         Utterance(

@@ -1,6 +1,5 @@
 """Downloading and unpacking LibriSpeech."""
 
-import hashlib
 import http.client
 import shutil
 import tarfile
@@ -11,6 +10,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 
 from anonkit.errors import AnonkitError
+from anonkit.utils.files import file_digest
 
 MIRROR = "https://www.openslr.org/resources/12"
 SHA256 = {
@@ -34,9 +34,7 @@ def fetch_subset(subset: str, folder: Path, mirror: str, progress: ProgressBar) 
     folder.mkdir(parents=True, exist_ok=True)
     url, archive = f"{mirror.rstrip('/')}/{subset}.tar.gz", folder / f"{subset}.tar.gz.partial"
     _download(url, archive, progress)
-    with archive.open("rb") as file:
-        intact = hashlib.file_digest(file, "sha256").hexdigest() == SHA256[subset]
-    if not intact:
+    if file_digest(archive) != SHA256[subset]:
         archive.unlink()
         raise AnonkitError(f"{url}: the download has the wrong checksum and was removed; try again")
     scratch = folder / f".{subset}.unpacking"
@@ -54,8 +52,8 @@ def _download(url: str, target: Path, progress: ProgressBar) -> None:
     """Continue after the bytes that `target` already holds, where the server allows it."""
     if not url.startswith(("http://", "https://")):
         raise AnonkitError(f"{url}: a mirror must start with http:// or https://")
-    have = target.stat().st_size if target.exists() else 0
-    request = urllib.request.Request(url, headers={"Range": f"bytes={have}-"} if have else {})
+    offset = target.stat().st_size if target.exists() else 0
+    request = urllib.request.Request(url, headers={"Range": f"bytes={offset}-"} if offset else {})
     try:
         with (
             urllib.request.urlopen(request, timeout=60) as response,

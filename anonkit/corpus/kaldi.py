@@ -116,8 +116,9 @@ def _audio_path(folder: Path, name: str, entry: str) -> Path:
         if not (command := _PLAIN_DECODE.fullmatch(entry)):
             raise AnonkitError(f"{place}: commands are never run; give the audio file's path")
         entry = "".join(command.groups(""))
-    # VoicePrivacy's paths start at the parent of its folder `data`.
-    places = folder / entry, Path(entry), folder.resolve().parent.parent / entry
+    places = [folder / entry, Path(entry)]
+    if Path(entry).parts[:1] == ((parent := folder.absolute().parent).name,):
+        places.insert(1, parent.parent / entry)  # VoicePrivacy writes data/SET/wav/ID.wav.
     return next(filter(Path.exists, places), places[0])
 
 

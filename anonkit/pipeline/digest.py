@@ -19,7 +19,7 @@ from pydantic import BaseModel
 _CORE = Path(__file__).parents[1]
 _CORE_PARTS = ("annotations", "audio", "pipeline", "utils", "evaluation.py", "interfaces.py")
 _IMPORT = re.compile(rb"^[ \t]*(?:from (\w+)[\w.]* import|import ([\w., ]+))", re.MULTILINE)
-_CONSTANT = bool | int | float | complex | str | bytes | tuple | frozenset | Path | None
+_CONSTANT = int, float, complex, str, bytes, tuple, frozenset, Path
 
 
 def code_digest(cls: type) -> str:
@@ -147,7 +147,9 @@ def _roots(module: str) -> list[Path]:
     else:
         with suppress(ImportError, ValueError):
             if spec := find_spec(package):
-                places = [Path(p) for p in spec.submodule_search_locations or [spec.origin] if p]
+                places = [
+                    Path(p) for p in spec.submodule_search_locations or [spec.origin or ""] if p
+                ]
     libraries = {"site-packages", "dist-packages"}
     return [p for p in places if libraries.isdisjoint(p.parts) or package in _plugin_packages()]
 

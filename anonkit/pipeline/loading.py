@@ -1,5 +1,6 @@
 """Loading a method, and naming what its output depends on."""
 
+from pathlib import Path
 from typing import Any
 
 from anonkit.errors import AnonkitError, describe
@@ -20,6 +21,11 @@ def load_method(method: type[Anonymizer[Any]], options: Options) -> Anonymizer[A
 
 
 def method_fingerprint(method: Anonymizer[Any]) -> str:
-    """Return a hash of a method's options, version and code, for use as a cache key."""
+    """Return a hash of a method's options, version and code, for use as a cache key.
+
+    A file that an option names, such as weights, counts by its size and modification time.
+    """
+    files = [path.stat() for _, path in method.options if isinstance(path, Path) and path.is_file()]
+    stamps = [(status.st_size, status.st_mtime_ns) for status in files]
     settings = method.name, method.version, method.sample_rate, method.longest_clip
-    return value_digest([settings, method.options, code_digest(type(method))])
+    return value_digest([settings, method.options, stamps, code_digest(type(method))])

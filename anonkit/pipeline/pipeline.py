@@ -113,7 +113,7 @@ class Pipeline:
         return method_fingerprint(self.method)
 
     @overload
-    def anonymize(  # type: ignore[overload-overlap]
+    def anonymize(
         self, samples: "Tensor", rate: int, speaker: str | None = None, **annotations: Any
     ) -> "Tensor": ...
 
@@ -195,11 +195,7 @@ class Pipeline:
         finally:
             progress(1 - done)
         notices = tuple(notice.removeprefix(f"{job.source}: ") for notice in whole.notices)
-        spans = (
-            annotations.muted(offset + recording.length / recording.rate)
-            if annotations.mute
-            else []
-        )
+        spans = annotations.muted(offset + recording.length / recording.rate)
         muted = ((max(0.0, start - offset), end - offset) for start, end in spans if end > offset)
         return Outcome(None, notices, tuple(muted))
 
@@ -220,11 +216,11 @@ class Pipeline:
 
         def stream(audio: Recording, names: Mapping[float, str | None]) -> Iterator[Samples]:
             # Only a name from turns or channels can be a diarizer's label.
-            labelled = (audio if annotations.split else whole) if annotations.names else None
+            labelled = (
+                (audio if annotations.split else whole).fingerprint if annotations.names else None
+            )
             seeds = {
-                at: self.voices.seed(
-                    self.method.name, audio.fingerprint, name, labelled and labelled.fingerprint
-                )
+                at: self.voices.seed(self.method.name, audio.fingerprint, name, labelled)
                 for at, name in names.items()
             }
             return self._stream(audio, seeds, spans, rate)

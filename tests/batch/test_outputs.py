@@ -84,33 +84,30 @@ def test_documents_and_earlier_outputs_may_stay(run, put_audio, kaldi_dir):
     assert len(run(kaldi_dir, "kaldi").skipped) == 3
 
 
-@pytest.fixture
-def run_together(make_method, tmp_path, monkeypatch):
-    """Run each input in a thread, all at the same point, and return the results or errors."""
-    monkeypatch.chdir(tmp_path)
-
-    def run(inputs, output):
-        barrier = threading.Barrier(len(inputs), timeout=20)
-        method = make_method(lambda samples, rng: (barrier.wait(), samples[::-1])[1])
-        with ThreadPoolExecutor(len(inputs)) as pool:
-            tasks = [pool.submit(anonkit.run, each, output, Pipeline(method)) for each in inputs]
-            return [task.exception() or task.result() for task in tasks]
-
-    return run
-
-
 @pytest.mark.parametrize("output", ["out", "out.wav", None])
-def test_of_two_runs_that_want_one_name_only_one_succeeds(run_together, put_audio, speech, output):
-    lengths = 16000, 20000
-    inputs = [put_audio(f"{length}/a.wav", speech[:length]) for length in lengths]
-    results = run_together(inputs, output)
-    (winner,) = (i for i, result in enumerate(results) if not isinstance(result, AnonkitError))
-    assert len(anonkit.read_audio(results[winner].written[0], 16000)) == lengths[winner]
-    assert len(contents()) == 3
+def test_a_second_run_for_the_same_name_is_refused_at_once(run, make_method, put_audio, output):
+    def start_another(samples, rng):
+        with pytest.raises(AnonkitError, match="another run is writing it"):
+            run("y/a.wav", output)
+        return samples[::-1]
+
+    put_audio("y/a.wav")
+    assert anonkit.run(put_audio("x/a.wav"), output, Pipeline(make_method(start_another))).written
 
 
-def test_runs_with_different_names_share_a_folder(run_together, put_audio):
-    results = run_together([put_audio(f"in/{name}.wav") for name in "abc"], "out")
+def test_a_file_that_appears_during_a_run_is_kept(run, make_method, put_audio, speech):
+    method = make_method(lambda samples, rng: put_audio("out/a.wav", speech[:99]) and samples[::-1])
+    with pytest.raises(AnonkitError, match="written by another run or program meanwhile"):
+        anonkit.run(put_audio("in/a.wav"), "out", Pipeline(method))
+    assert [len(anonkit.read_audio(path, 16000)) for path in contents("out")] == [99]
+
+
+def test_runs_with_different_names_share_a_folder(run, make_method, put_audio):
+    barrier = threading.Barrier(3, timeout=20)
+    method = make_method(lambda samples, rng: (barrier.wait(), samples[::-1])[1])
+    inputs = [put_audio(f"in/{name}.wav") for name in "abc"]
+    with ThreadPoolExecutor(3) as pool:
+        results = list(pool.map(lambda path: anonkit.run(path, "out", Pipeline(method)), inputs))
     assert sorted(contents("out")) == [result.written[0] for result in results]
 
 

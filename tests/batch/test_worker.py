@@ -78,6 +78,8 @@ def test_a_stopped_run_leaves_only_whole_files(
     assert len(fragile.ids("clips")) < 20
     assert [p.name for p in (tmp_path / "out").iterdir()] == (["a.wav"] if source == "in" else [])
     assert not any(scratch.iterdir())
+    put_audio("in/b.wav")
+    assert anonkit.run(tmp_path / source, tmp_path / "out", "mcadams").written
 
 
 def test_a_rerun_clears_up_where_files_cannot_be_nameless(make_method, put_audio, monkeypatch):

@@ -59,10 +59,12 @@ def test_a_bad_table_is_named(kaldi_dir, table, text, cause):
         read_corpus(kaldi_dir)
 
 
-def test_paths_also_resolve_from_the_parent_of_data(put_audio, tmp_path):
-    path = put_audio("data/dev/wav/a.wav")
-    (tmp_path / "data/dev/wav.scp").write_text("a data/dev/wav/a.wav\n")
-    assert read_corpus(tmp_path / "data/dev").utterances[0].path.samefile(path)
+def test_voiceprivacys_paths_start_at_the_parent_of_data(put_audio, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    put_audio("data/dev/wav/a.wav")
+    path = put_audio("other/data/dev/wav/a.wav")
+    Path("other/data/dev/wav.scp").write_text("a data/dev/wav/a.wav\n")
+    assert read_corpus("other/data/dev").utterances[0].path.samefile(path)
 
 
 @pytest.mark.parametrize(

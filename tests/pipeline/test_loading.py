@@ -2,6 +2,7 @@ import importlib
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from pydantic import SecretStr
@@ -88,6 +89,16 @@ def test_secret_options_count(make_method):
 
     method = type(make_method())
     assert len({method_fingerprint(method(Options(token=token))) for token in "aab"}) == 2
+
+
+def test_a_file_that_an_option_names_counts(make_method, tmp_path):
+    class Options(anonkit.Options):
+        weights: Path
+
+    (weights := tmp_path / "weights").write_text("first")
+    before = method_fingerprint(method := type(make_method())(Options(weights=weights)))
+    weights.write_text("retrained")
+    assert method_fingerprint(method) != before
 
 
 @pytest.mark.slow
