@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from anonkit.annotations.matching import Mute, Turns, find_mute, find_turns
+from anonkit.annotations.matching import UNNAMED, Mute, Turns, find_mute, find_turns
 from anonkit.annotations.model import Annotations, Channels, Span
 from anonkit.audio import Recording
 from anonkit.audio.clips import join, split_at
@@ -138,9 +138,8 @@ class Pipeline:
         shaped (time,) or (channels, time), and gives a tensor of its float type and device.
         """
         self._require_open()
-        names = [(Path("samples"), "samples")]
         annotations = Annotations.of(
-            find_turns(turns, names)[0], find_mute(mute, names)[0], channels
+            find_turns(turns, UNNAMED)[0], find_mute(mute, UNNAMED)[0], channels
         )
         self.voices.require_speaker(annotations.knows_speakers(speaker), "the recording")
         array = tensors.to_array(samples) if tensors.is_tensor(samples) else samples
