@@ -14,7 +14,7 @@ from piper.phoneme_ids import phonemes_to_ids
 from piper.phonemize_espeak import EspeakPhonemizer
 
 from anonkit import AnonkitError, Samples
-from anonkit_respeak.runtime import session
+from anonkit_models.runtime import onnx_session
 
 _ESPEAK = Lock()
 """eSpeak NG has one state for the whole process."""
@@ -26,7 +26,7 @@ class Donor:
     def __init__(self, path: Path) -> None:
         try:
             self._config = PiperConfig.from_dict(json.loads(Path(f"{path}.json").read_bytes()))
-            self._timer, self._speaker, self._frames = _halves(path)
+            self._duration_model, self._acoustic_model, self._frames = _split_network(path)
         except Exception as error:
             raise AnonkitError(f"{path}: not a Piper voice ({type(error).__name__})") from error
         if not self._config.espeak_voice.startswith("en") or self._config.num_speakers > 1:
@@ -46,12 +46,12 @@ class Donor:
 
     def durations(self, symbols: list[int]) -> NDArray[np.float32]:
         """Return the frames that the donor would give each symbol, before rounding."""
-        return np.ravel(self._timer.run(None, _inputs(symbols))[0])
+        return np.ravel(self._duration_model.run(None, _inputs(symbols))[0])
 
-    def speak(self, symbols: list[int], frames: NDArray[np.float32]) -> Samples:
+    def synthesize(self, symbols: list[int], frames: NDArray[np.float32]) -> Samples:
         """Give each symbol a whole number of frames, each of `hop` samples."""
         inputs = _inputs(symbols) | {self._frames: frames[None, None]}
-        return np.ravel(self._speaker.run(None, inputs)[0])
+        return np.ravel(self._acoustic_model.run(None, inputs)[0])
 
 
 def _inputs(symbols: list[int]) -> dict[str, NDArray[Any]]:
@@ -62,7 +62,7 @@ def _inputs(symbols: list[int]) -> dict[str, NDArray[Any]]:
     }
 
 
-def _halves(path: Path) -> tuple[Any, Any, str]:
+def _split_network(path: Path) -> tuple[Any, Any, str]:
     """Cut where durations are rounded up to frames. Also name the second half's new input."""
     network = onnx.load_model_from_string(path.read_bytes())
     (rounding,) = (node for node in network.graph.node if node.op_type == "Ceil")
@@ -72,6 +72,6 @@ def _halves(path: Path) -> tuple[Any, Any, str]:
         for name in (durations, frames)
     )
     inputs, extractor = [value.name for value in network.graph.input], Extractor(network)
-    timer = extractor.extract_model(inputs, [durations])
-    speaker = extractor.extract_model([*inputs, frames], ["output"])
-    return session(timer.SerializeToString()), session(speaker.SerializeToString()), frames
+    first = extractor.extract_model(inputs, [durations])
+    second = extractor.extract_model([*inputs, frames], ["output"])
+    return onnx_session(first.SerializeToString()), onnx_session(second.SerializeToString()), frames

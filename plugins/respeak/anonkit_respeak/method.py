@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING
 
 from pydantic import Field
@@ -12,14 +11,11 @@ import anonkit
 if TYPE_CHECKING:
     import numpy as np
 
-_REVISION = 1
-"""Rises with any change to the code that changes the audio."""
-
 
 class RespeakOptions(anonkit.Options):
     whisper: str = Field(
         default="openai/whisper-base.en",
-        description="The Whisper model that transcribes: a hub id or a folder. "
+        description="The Whisper model that transcribes: a size, a hub id or a folder. "
         "A larger one mishears less and is slower.",
     )
     donors: str = Field(
@@ -43,21 +39,22 @@ class Respeak(anonkit.Anonymizer[RespeakOptions]):
     options_class = RespeakOptions
 
     def __init__(self, options: RespeakOptions) -> None:
-        # Unless told before it loads, ONNX Runtime reports its use to Microsoft.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        from anonkit_respeak import models
-        from anonkit_respeak.detector import Detector
+        from anonkit_models.runtime import load_onnxruntime
+
+        load_onnxruntime()  # Before Piper imports it with its telemetry on.
         from anonkit_respeak.donor import Donor
-        from anonkit_respeak.recognizer import Recognizer
+        from anonkit_respeak.donor_files import find_donor
 
         super().__init__(options)
-        donors = [models.find_donor(name.strip()) for name in options.donors.split(",")]
-        whisper = models.find_whisper(options.whisper)
+        donors = [find_donor(name.strip()) for name in options.donors.split(",")]
         self._donors = [Donor(donor.path) for donor in donors]
-        self._recognizer = Recognizer(whisper)
-        self._detector = Detector()
-        self._version = "-".join([str(_REVISION), *(m.version[:8] for m in (whisper, *donors))])
-        self.encoders = (whisper.name,)
+        self._recognizer = anonkit.load_model(
+            "recognizer", "whisper", source=options.whisper, short_context=True
+        )
+        self._vad = anonkit.load_model("vad", "silero", margin=0)
+        versions = [self._recognizer.version, self._vad.version, *(d.version for d in donors)]
+        self._version = "-".join(versions)
+        self.encoders = (self._recognizer.label,)
 
     @property
     def version(self) -> str:
@@ -65,10 +62,11 @@ class Respeak(anonkit.Anonymizer[RespeakOptions]):
 
     def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
         from anonkit_respeak.timeline import arrange, find_phrases
+        from anonkit_respeak.transcription import transcribe_phrases
         from anonkit_respeak.voice import Voice
 
         voice = Voice.draw(self._donors, rng)
-        spans = find_phrases(self._detector.detect(samples), self.options.shortest_pause)
-        texts = self._recognizer.transcribe(samples, spans)
+        spans = find_phrases(self._vad.detect(samples), self.options.shortest_pause)
+        texts = transcribe_phrases(self._recognizer, samples, spans)
         # From here on, nothing is known of the source but its text, its spans and its length.
-        return arrange(texts, spans, len(samples), voice.say)
+        return arrange(texts, spans, len(samples), voice.synthesize)

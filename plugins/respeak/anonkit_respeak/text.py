@@ -2,32 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from itertools import pairwise
 
 _LONGEST_LOOP = 12
 """Words."""
-_MOST_REPEATS = 3
+_MAX_REPEATS = 3
 """People say "no, no, no". More than that is taken for a recognizer that is stuck."""
 
 
-def plain(text: str) -> str:
+def speakable(text: str) -> str:
     """Keep what is read aloud. Brackets and control characters are commands to a synthesizer."""
     kept = re.sub(r"[^\w.,;:!?'%$£€&+/-]|_", " ", text.replace("\u2019", "'"))
     return " ".join(kept.split()) if any(map(str.isalnum, kept)) else ""
 
 
-def repeats(words: Sequence[str]) -> bool:
-    """Tell whether the ending, or any four words in a row, came before."""
-    keys = _keys(words)
-    pairs = list(pairwise(keys))
-    fours = [tuple(keys[at : at + 4]) for at in range(len(keys) - 3)]
-    echoes = bool(pairs) and (pairs[-1] in pairs[:-1] or keys[-1] == keys[-2])
-    return echoes or len(set(fours)) < len(fours)
-
-
 def outside_loops(words: Sequence[str]) -> list[int]:
     """Return the positions of the words that remain when each loop is cut to its first round."""
-    keys = _keys(words)
+    keys = [re.sub(r"\W", "", word).casefold() for word in words]
     kept: list[int] = []
     at = 0
     while at < len(keys):
@@ -36,13 +26,9 @@ def outside_loops(words: Sequence[str]) -> list[int]:
             end = at + period
             while end < len(keys) and keys[end] == keys[end - period]:
                 end += 1
-            if end - at >= (_MOST_REPEATS + 1) * period:
+            if end - at >= (_MAX_REPEATS + 1) * period:
                 size, stop = period, end
                 break
         kept += range(at, at + size)
         at = stop
     return kept
-
-
-def _keys(words: Sequence[str]) -> list[str]:
-    return [re.sub(r"\W", "", word).casefold() for word in words]

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from anonkit import Samples
+from anonkit.utils.masks import true_runs
 
 RATE = 16000
 OVERRUN = round(0.3 * RATE)
@@ -19,22 +21,26 @@ class Span(NamedTuple):
     stop: int
 
 
-def find_phrases(speech: Sequence[Span], shortest_pause: float) -> list[Span]:
+def find_phrases(is_speech: NDArray[np.bool_], shortest_pause: float) -> list[Span]:
     """Join stretches of speech that are less than `shortest_pause` seconds apart."""
     phrases: list[Span] = []
-    for span in speech:
+    for run in true_runs(is_speech):
+        span = Span(run.start, run.stop)
         joins = phrases and span.start - phrases[-1].stop < shortest_pause * RATE
         phrases.append(Span(phrases.pop().start, span.stop) if joins else span)
     return phrases
 
 
 def arrange(
-    texts: Sequence[str], spans: Sequence[Span], length: int, say: Callable[[str, int], Samples]
+    texts: Sequence[str],
+    spans: Sequence[Span],
+    length: int,
+    synthesize: Callable[[str, int], Samples],
 ) -> Samples:
-    """Start each text where its span does, in silence. `say` is told the most samples it has."""
-    made = np.zeros(length, np.float32)
+    """Start each text where its span does, in silence. `synthesize` gets a limit in samples."""
+    output = np.zeros(length, np.float32)
     limits = [*(span.start for span in spans), length][1:]
     for text, span, limit in zip(texts, spans, limits, strict=True):
-        sound = say(text, min(span.stop + OVERRUN, limit) - span.start)
-        made[span.start : span.start + len(sound)] = sound
-    return made
+        sound = synthesize(text, min(span.stop + OVERRUN, limit) - span.start)
+        output[span.start : span.start + len(sound)] = sound
+    return output

@@ -10,14 +10,14 @@ from numpy.typing import NDArray
 
 from anonkit import Samples
 from anonkit_respeak.donor import Donor
-from anonkit_respeak.text import plain
+from anonkit_respeak.text import speakable
 from anonkit_respeak.timeline import RATE
 
 _SEMITONES = 0.75, 2.0
 """The least and the most that pitch and formants move, up or down."""
 _PACE = 1.0, 1.1
 _LONGEST_SYMBOL = 16
-"""Frames. Donors linger at commas, for which a phrase has no room."""
+"""Frames. Donors linger at commas, for which a phrase has no time."""
 _FADE = RATE // 200
 
 
@@ -34,25 +34,25 @@ class Voice:
         semitones = float(rng.choice([-1, 1]) * rng.uniform(*_SEMITONES))
         return cls(donor, 2 ** (semitones / 12), rng.uniform(*_PACE))
 
-    def say(self, text: str, room: int) -> Samples:
-        """Speak at the voice's own pace, or as much faster as `room` samples demand."""
+    def synthesize(self, text: str, max_samples: int) -> Samples:
+        """Speak at the voice's own pace, or as much faster as is needed to fit in `max_samples`."""
         silence = np.zeros(0, np.float32)
-        if not (text := plain(text)):
+        if not (text := speakable(text)):
             return silence
         symbols = self.donor.symbols(text)
         # Playing the sound at another rate shifts it, and the durations make up for that.
         rate = self.donor.rate * self.shift
-        most = int(room / RATE * rate / self.donor.hop)
-        if len(symbols) > most:  # Nobody speaks that fast, so the recognizer made it up.
+        max_frames = int(max_samples / RATE * rate / self.donor.hop)
+        if len(symbols) > max_frames:  # Nobody speaks that fast, so the recognizer made it up.
             return silence
         natural = np.minimum(self.donor.durations(symbols), _LONGEST_SYMBOL)
-        frames = fit(natural * (self.shift / self.pace), most)
-        sound = soxr.resample(self.donor.speak(symbols, frames), rate, RATE)[:room]
+        frames = fit_durations(natural * (self.shift / self.pace), max_frames)
+        sound = soxr.resample(self.donor.synthesize(symbols, frames), rate, RATE)[:max_samples]
         from_edge = np.minimum(np.arange(len(sound)), np.arange(len(sound))[::-1])
         return np.asarray(sound * np.minimum(from_edge / _FADE, 1), np.float32)
 
 
-def fit(durations: NDArray[np.floating], most: int) -> NDArray[np.float32]:
-    """Round up to whole frames, after the least shortening that keeps their sum within `most`."""
+def fit_durations(durations: NDArray[np.floating], max_frames: int) -> NDArray[np.float32]:
+    """Round up to whole frames, shortened as little as needed to fit in `max_frames`."""
     frames = np.maximum(np.ceil(np.linspace(1, 0, 201)[:, None] * durations), 1)
-    return np.asarray(frames[np.argmax(frames.sum(axis=1) <= most)], np.float32)
+    return np.asarray(frames[np.argmax(frames.sum(axis=1) <= max_frames)], np.float32)

@@ -9,19 +9,21 @@ import pytest
 import anonkit
 from anonkit import Samples
 from anonkit.testing import MethodTests
-from anonkit_respeak import Respeak, RespeakOptions, models
-from anonkit_respeak.detector import Detector
+from anonkit_respeak import Respeak, RespeakOptions
 from anonkit_respeak.donor import Donor
-from anonkit_respeak.recognizer import Recognizer
+from anonkit_respeak.donor_files import find_donor
 from anonkit_respeak.timeline import OVERRUN, RATE, find_phrases
+from anonkit_respeak.transcription import transcribe_phrases
 from anonkit_respeak.voice import Voice
+
+pytestmark = [pytest.mark.download, pytest.mark.slow]
 
 FIRST, SECOND = "The garden was full of yellow flowers.", "Nobody came to the station."
 
 
 @pytest.fixture(scope="module")
 def voice() -> Voice:
-    return Voice(Donor(models.find_donor("en_US-ljspeech-medium").path), shift=1, pace=1)
+    return Voice(Donor(find_donor("en_US-ljspeech-medium").path), shift=1, pace=1)
 
 
 @pytest.fixture(scope="module")
@@ -29,7 +31,7 @@ def two_phrases(voice: Voice) -> Samples:
     """They start at 1 s and 6 s, in faint hiss."""
     samples = np.random.default_rng(0).normal(0, 1e-3, 10 * RATE).astype(np.float32)
     for second, text in (1, FIRST), (6, SECOND):
-        sound = voice.say(text, 3 * RATE)
+        sound = voice.synthesize(text, 3 * RATE)
         samples[second * RATE :][: len(sound)] += sound
     return samples
 
@@ -41,15 +43,16 @@ class TestRespeak(MethodTests):
         self, two_phrases: Samples, capfd: pytest.CaptureFixture, caplog: pytest.LogCaptureFixture
     ) -> None:
         with caplog.at_level(logging.DEBUG):
-            made = self.anonymize(two_phrases)
+            output = self.anonymize(two_phrases)
         assert "garden" not in caplog.text + "".join(capfd.readouterr())
         assert not [record for record in caplog.records if record.name.startswith("piper")]
 
-        spans = find_phrases(Detector().detect(made), 0.5)
+        spans = find_phrases(anonkit.load_model("vad", margin=0).detect(output), 0.5)
         assert [span.start / RATE for span in spans] == pytest.approx([1, 6], abs=0.25)
-        assert not made[: RATE // 2].any()
-        assert not made[4 * RATE + OVERRUN : 11 * RATE // 2].any()
-        texts = Recognizer(models.find_whisper(RespeakOptions().whisper)).transcribe(made, spans)
+        assert not output[: RATE // 2].any()
+        assert not output[4 * RATE + OVERRUN : 11 * RATE // 2].any()
+        recognizer = anonkit.load_model("recognizer", source=RespeakOptions().whisper)
+        texts = transcribe_phrases(recognizer, output, spans)
         assert [text.lower().strip(" .,") for text in texts] == [
             text.lower().strip(".") for text in (FIRST, SECOND)
         ]
@@ -71,14 +74,16 @@ class TestRespeak(MethodTests):
 
 
 def test_brackets_are_not_read_as_phonemes(voice: Voice) -> None:
-    assert np.array_equal(voice.say("a [[cat]] sat", 3 * RATE), voice.say("a cat sat", 3 * RATE))
+    assert np.array_equal(
+        voice.synthesize("a [[cat]] sat", 3 * RATE), voice.synthesize("a cat sat", 3 * RATE)
+    )
 
 
 def test_text_is_hurried_to_fit_or_else_left_out(voice: Voice) -> None:
-    room = len(voice.say(FIRST, 20 * RATE)) * 3 // 4
-    assert 0.9 * room < len(voice.say(FIRST, room)) <= room
-    assert not len(voice.say(FIRST, RATE // 4))
-    assert not len(voice.say(" ... ", RATE))
+    limit = len(voice.synthesize(FIRST, 20 * RATE)) * 3 // 4
+    assert 0.9 * limit < len(voice.synthesize(FIRST, limit)) <= limit
+    assert not len(voice.synthesize(FIRST, RATE // 4))
+    assert not len(voice.synthesize(" ... ", RATE))
 
 
 def test_a_drawn_voice_is_never_the_donor_s_own(voice: Voice) -> None:
@@ -95,8 +100,8 @@ def test_a_drawn_voice_is_never_the_donor_s_own(voice: Voice) -> None:
         ({"donors": ""}, "English Piper voice"),
         ({"donors": "absent.onnx"}, "absent.onnx: no such file"),
         ({"donors": "broken.onnx"}, "broken.onnx: not a Piper voice"),
-        ({"whisper": "base"}, "neither a folder nor a hub id"),
-        ({"whisper": "."}, "config.json: no such file"),
+        ({"whisper": "tiniest"}, "neither a folder nor a hub id"),
+        ({"whisper": "."}, "holds no config.json"),
         ({"whisper": "openai/absent"}, "openai/absent/config.json is not on disk"),
         ({"shortest_pause": 0}, "shortest_pause"),
     ],
@@ -104,9 +109,9 @@ def test_a_drawn_voice_is_never_the_donor_s_own(voice: Voice) -> None:
 def test_a_bad_option_is_named(
     options: dict[str, object], message: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
-    models.find_whisper(RespeakOptions().whisper)
+    anonkit.load_model("recognizer", source=RespeakOptions().whisper)
     for name in RespeakOptions().donors.split(","):
-        models.find_donor(name)
+        find_donor(name)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     monkeypatch.chdir(tmp_path)
     for name in "broken.onnx", "broken.onnx.json":
