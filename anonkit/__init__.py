@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from anonkit.annotations.turns import Turn as Turn
+    from anonkit.annotations.model import Turn as Turn
     from anonkit.annotations.turns import read_turns as read_turns
     from anonkit.annotations.turns import write_turns as write_turns
     from anonkit.api import anonymize as anonymize
@@ -66,7 +66,7 @@ _MODULES = {
     "SpeakerEmbedder": "interfaces",
     "Trainer": "interfaces",
     "Transcript": "interfaces",
-    "Turn": "annotations.turns",
+    "Turn": "annotations.model",
     "Utterance": "corpus",
     "VoiceActivityDetector": "interfaces",
     "Word": "interfaces",

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from anonkit.annotations.turns import Turn
+    from anonkit.annotations.model import Turn
     from anonkit.corpus import Corpus
 
 Samples: TypeAlias = "NDArray[np.float32]"

@@ -41,7 +41,10 @@ class Privacy(Evaluator[PrivacyOptions]):
 
     def _load_embedders(self) -> list[anonkit.SpeakerEmbedder[Any]]:
         """Only the default may be absent: a model that the user named is required."""
-        load = partial(anonkit.load_model, "embedder", device=self.device)
+
+        def load(name: str | None = None) -> anonkit.SpeakerEmbedder[Any]:
+            return anonkit.load_model("embedder", name, self.device)
+
         if "models" in self.options.model_fields_set:
             embedders = [load(name) for name in dict.fromkeys(self.options.models)]
         elif (default := load()).name != "builtin":
