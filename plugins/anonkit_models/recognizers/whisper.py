@@ -3,6 +3,7 @@
 import copy
 import re
 from collections import Counter
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import Any
 
@@ -18,6 +19,7 @@ from anonkit_models.runtime import loading, pieces, timed_pieces
 from anonkit_models.sources import REVISIONS
 
 _SIZE = r"(tiny|base|small|medium)(\.en)?|large(-v\d)?(-turbo)?"
+_WITHOUT_SPACES = {"ja", "lo", "my", "th", "yue", "zh"}
 _HOP = 160
 _MIN_CONTEXT, _PADDING, _FULL_CONTEXT = 8 * RATE, 2 * RATE, 30 * RATE
 _MIN_LOGPROB = -0.6
@@ -67,9 +69,9 @@ class WhisperRecognizer(Recognizer[WhisperOptions]):
             if not part.any():  # Whisper invents words for digital silence.
                 continue
             segment, detected = self._transcribe_piece(part, language)
-            for word in segment.words if segment else ():
-                first, last = (min(start + float(t), seconds) for t in (word.start, word.end))
-                words.append(Word(word.word.strip(), first, last))
+            for word in whole_words(segment.words if segment else (), detected):
+                first, last = (min(start + time, seconds) for time in (word.start, word.end))
+                words.append(Word(word.text, first, last))
                 votes[detected] += 1
         if votes and self._model.model.is_multilingual:
             language = votes.most_common(1)[0][0]
@@ -111,6 +113,18 @@ def _decode(
     )
     # The first segment covers the piece. A second would be made of the silence after its last word.
     return next(segments, None), info.language
+
+
+def whole_words(parts: Iterable[Any], language: str) -> list[Word]:
+    """faster-whisper starts a new word at a punctuation mark, as in "1,000" and "well-known"."""
+    words: list[Word] = []
+    for part in parts:
+        text, start = part.word.strip(), float(part.start)
+        if words and not part.word.startswith(" ") and language not in _WITHOUT_SPACES:
+            previous = words.pop()
+            text, start = previous.text + text, previous.start
+        words.append(Word(text, start, float(part.end)))
+    return words
 
 
 def repeats(text: str) -> bool:

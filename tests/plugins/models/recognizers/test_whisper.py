@@ -1,10 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
-from anonkit import AnonkitError, load_model
-from anonkit_models.recognizers.whisper import repeats
-
-pytestmark = pytest.mark.download
+from anonkit import AnonkitError, Word, load_model
+from anonkit_models.recognizers.whisper import repeats, whole_words
 
 
 @pytest.fixture(scope="module")
@@ -12,6 +12,7 @@ def whisper():
     return load_model("recognizer", "whisper:tiny")
 
 
+@pytest.mark.download
 def test_it_detects_the_language(whisper, speech):
     assert whisper.label == "openai/whisper-tiny"
     assert {"en", "fr", "zh"} < whisper.languages
@@ -20,6 +21,7 @@ def test_it_detects_the_language(whisper, speech):
         whisper.transcribe(speech, "xx")
 
 
+@pytest.mark.download
 def test_words_of_long_speech_have_their_times(whisper, speech):
     samples = np.concatenate([speech, np.zeros(40 * 16000 - len(speech), np.float32), speech])
     words = whisper.transcribe(samples, "en").words
@@ -29,11 +31,13 @@ def test_words_of_long_speech_have_their_times(whisper, speech):
 
 
 @pytest.mark.parametrize("length", [0, 1, 48000])
+@pytest.mark.download
 def test_silence_has_no_words_and_no_language(whisper, length):
     transcript = whisper.transcribe(np.zeros(length, np.float32))
     assert (transcript.words, transcript.language) == ((), None)
 
 
+@pytest.mark.download
 def test_a_damaged_conversion_is_made_again(speech, tmp_path, monkeypatch):
     monkeypatch.setattr("platformdirs.user_cache_path", lambda name: tmp_path)
     before = load_model("recognizer", "whisper:tiny").transcribe(speech, "en")
@@ -44,11 +48,19 @@ def test_a_damaged_conversion_is_made_again(speech, tmp_path, monkeypatch):
     assert load_model("recognizer", "whisper:tiny").transcribe(speech, "en") == before
 
 
+@pytest.mark.download
 def test_a_short_context_gives_the_same_words(whisper, speech):
     fast = load_model("recognizer", "whisper:tiny", short_context=True)
     expected, found = (model.transcribe(speech[:28000], "en") for model in (whisper, fast))
     assert expected.text.lower().startswith("the people in this")
     assert found.text.lower().startswith("the people in this")
+
+
+def test_a_number_stays_one_word():
+    texts = [" 1", ",000", " people"]
+    parts = [SimpleNamespace(word=text, start=n, end=n + 1) for n, text in enumerate(texts)]
+    assert whole_words(parts, "en") == [Word("1,000", 0, 2), Word("people", 2, 3)]
+    assert len(whole_words(parts, "zh")) == 3
 
 
 def test_repetition_is_noticed():
