@@ -180,34 +180,6 @@ class Diarizer(Model[OptionsT]):
         """
 
 
-class Listener(ABC, Generic[OptionsT]):
-    """The models behind `anonkit check` and `anonkit diarize`.
-
-    It hears one channel at 16 kHz, at most 30 seconds at a time, from several threads at once.
-    """
-
-    name: ClassVar[str]
-    options_class: ClassVar[type[Options]] = Options
-
-    def __init__(self, options: OptionsT) -> None:
-        self.options = options
-        self.models: dict[str, str] = {}
-        """The name of the model for each job, for reports."""
-        self.warnings: list[str] = []
-
-    @abstractmethod
-    def speech(self, samples: Samples) -> NDArray[np.bool_]:
-        """Tell for each sample whether somebody speaks."""
-
-    @abstractmethod
-    def voice(self, samples: Samples) -> NDArray[np.float32]:
-        """Return a vector whose cosine with another is higher for the same speaker."""
-
-    @abstractmethod
-    def words(self, samples: Samples) -> list[str] | None:
-        """Return the words that are said, or None if there is no recognizer."""
-
-
 class Trainer(ABC, Generic[OptionsT]):
     """A way to make a weights file. Its options are the keys of a YAML recipe."""
 

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from anonkit.interfaces import (
         Anonymizer,
         Diarizer,
-        Listener,
         Recognizer,
         SpeakerEmbedder,
         Trainer,
@@ -36,7 +35,6 @@ KINDS = {
     "embedder": "anonkit_embedders",
     "recognizer": "anonkit_recognizers",
     "diarizer": "anonkit_diarizers",
-    "listener": "anonkit_listeners",
 }
 """Each kind of class that a plugin can offer, and the hook that returns it."""
 
@@ -77,11 +75,6 @@ class Hooks:
     @hookspec
     def anonkit_diarizers(self) -> list[type[Diarizer[Any]]]:
         """Return `Diarizer` subclasses."""
-        raise NotImplementedError
-
-    @hookspec
-    def anonkit_listeners(self) -> list[type[Listener[Any]]]:
-        """Return `Listener` subclasses."""
         raise NotImplementedError
 
 
