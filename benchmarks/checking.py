@@ -3,14 +3,16 @@
     python benchmarks/checking.py ORIGINALS OUTPUTS --every 6
     python benchmarks/checking.py ORIGINALS OUTPUTS campplus builtin --every 3
 
-OUTPUTS is what `anonkit run` made of ORIGINALS. With no speaker model, this measures the search for
-original audio on all of it. Splices and models use every n-th recording, if it has four seconds.
+OUTPUTS is the output of `anonkit run` for ORIGINALS. With no speaker model, this measures the
+search for original audio on all of it. Splices and models use every n-th recording, if it has four
+seconds.
 """
 
 import argparse
 import tempfile
 from collections.abc import Callable
 from functools import partial
+from itertools import product
 from pathlib import Path
 
 import av
@@ -18,12 +20,10 @@ import numpy as np
 import soxr
 from scipy.signal import fftconvolve
 
-from anonkit import Pipeline, read_audio
+from anonkit import Pipeline, check_release, read_audio
 from anonkit.audio.encode import write_audio
 from anonkit.check import copies
-from anonkit.check.check import Checker
 from anonkit.check.pairs import Pair, find_pairs
-from anonkit_listening import ListenerOptions, StandardListener
 
 RATE = 16000
 SPLICE = 2 * RATE
@@ -36,19 +36,6 @@ CODECS = {
     "8 kHz mu-law": ("wav", "pcm_mulaw", 8000, 64000),
 }
 rng = np.random.default_rng(0)
-
-
-class Remembering(StandardListener):
-    """Hears each original only once, however many outputs it is compared with."""
-
-    def __init__(self, options: ListenerOptions) -> None:
-        super().__init__(options)
-        self._known: dict[int, np.ndarray] = {}
-
-    def voice(self, samples: np.ndarray) -> np.ndarray:
-        if (key := hash(samples.tobytes())) not in self._known:
-            self._known[key] = super().voice(samples)
-        return self._known[key]
 
 
 def highest(original: np.ndarray, output: np.ndarray) -> float:
@@ -86,8 +73,8 @@ def search(pairs: list[Pair], chosen: list[tuple[np.ndarray, np.ndarray]], folde
     for title, (suffix, *codec) in CODECS.items():
         cases[f"then {title}"] = partial(coded, folder / f"coded.{suffix}", *codec)
     rows = {"Clean": clean} | {
-        f"2 s spliced in, {title}": [highest(sides[0], make(*sides)) for sides in chosen]
-        for title, make in cases.items()
+        f"2 s spliced in, {title}": [highest(sides[0], build(*sides)) for sides in chosen]
+        for title, build in cases.items()
     }
     print("| Output | Recordings | Original audio found | Correlation: lowest | highest |")
     print("|---|---:|---:|---:|---:|")
@@ -96,33 +83,25 @@ def search(pairs: list[Pair], chosen: list[tuple[np.ndarray, np.ndarray]], folde
         print(f"| {title} | {len(values)} | {found} | {min(values):.2f} | {max(values):.2f} |")
 
 
-def listen(models: list[str], chosen: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:
-    def written(title: str, clips: list[np.ndarray]) -> list[Path]:
-        paths = [folder / title / f"{number}.wav" for number in range(len(clips))]
-        for path, clip in zip(paths, clips, strict=True):
-            write_audio(path, [clip], RATE)
-        return paths
-
+def verdicts(models: list[str], chosen: list[tuple[np.ndarray, np.ndarray]], folder: Path) -> None:
     originals, outputs = map(list, zip(*chosen, strict=True))
-    versions = {"Clean": outputs}
+    versions = {"Original": originals, "Clean": outputs}
     for method in ("pitch-shift", "mcadams"):
-        pipeline = Pipeline(method, key=KEY)
-        versions[f"`{method}`"] = [pipeline.anonymize(clip, RATE) for clip in originals]
+        with Pipeline(method, key=KEY) as pipeline:
+            versions[f"`{method}`"] = [pipeline.anonymize(clip, RATE) for clip in originals]
     versions["The original, reverberated"] = list(map(reverberate, originals))
-    sources = written("original", originals)
-    made = {title: written(title, clips) for title, clips in versions.items()}
-    print("| Model | Output | Mean likeness % | Leak | Passed with a resemblance | Passed |")
-    print("|---|---|---:|---:|---:|---:|")
-    for model in models:
-        listener = Remembering(ListenerOptions(speaker_model=model, recognizer="none"))
-        with Checker(listener, 1) as checker:
-            for title, paths in made.items():
-                report = checker.check(list(map(partial(Pair, title), sources, paths)))
-                mean = 100 * np.mean([finding.likeness for finding in report.findings])
-                passed = [each for each in report.findings if each.verdict == "passed"]
-                alike = sum(any(p.kind in ("alike", "trace") for p in f.passages) for f in passed)
-                figures = f"{mean:.0f} | {report.count('leak')} | {alike} | {len(passed) - alike}"
-                print(f"| {listener.models['Speaker model']} | {title} | {figures} |", flush=True)
+    for title, clips in versions.items():
+        for number, clip in enumerate(clips):
+            write_audio(folder / title / f"{number}.wav", [clip], RATE)
+    print("| Model | Output | Recordings | Mean similarity % | Leak | Speech lost | Passed |")
+    print("|---|---|---:|---:|---:|---:|---:|")
+    for model, title in product(models, list(versions)[1:]):
+        folders = folder / "Original", folder / title
+        report = check_release(*folders, speaker_model=model, recognizer="none")
+        mean = 100 * np.mean([each.similarity for each in report.findings if each.stretches])
+        counts = " | ".join(str(report.count(each)) for each in ("leak", "speech lost", "passed"))
+        label = report.models["Speaker model"]
+        print(f"| {label} | {title} | {len(chosen)} | {mean:.0f} | {counts} |", flush=True)
 
 
 def main() -> None:
@@ -140,7 +119,7 @@ def main() -> None:
     chosen = [sides for sides in both if len(sides[0]) >= 2 * SPLICE]
     with tempfile.TemporaryDirectory() as folder:
         if settings.models:
-            listen(settings.models, chosen, Path(folder))
+            verdicts(settings.models, chosen, Path(folder))
         else:
             search(pairs, chosen, Path(folder))
 

@@ -10,18 +10,15 @@ of one to four people are put together from a corpus with known speakers instead
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from anonkit import Turn, read_audio, read_corpus, read_turns
+from anonkit import Turn, load_model, read_audio, read_corpus, read_turns
 from anonkit.audio import Recording
-from anonkit.check.diarization import find_turns, hear_windows
-from anonkit.check.scale import Scale
-from anonkit_evaluators.speakers.augment import change_room
-from anonkit_listening import ListenerOptions, StandardListener
+from anonkit.check.streams import normalized_blocks
+from anonkit_models.embedders.builtin.augment import add_reverb_and_noise
 
 RATE = 16000
 Meeting = tuple[str, Recording, list[Turn]]
@@ -52,12 +49,12 @@ def assembled(corpus: Path, count: int, seconds: float = 40) -> Iterator[Meeting
             turns.append(Turn(at, at + len(speech) / RATE, str(people[who])))
             at = max(at, turns[-1].end + rng.uniform(-0.2, 0.8))
             who = (who + rng.integers(1, max(2, len(people)))) % len(people)
-        mix = change_room(mix[: round((turns[-1].end + 0.5) * RATE)], rng)
+        mix = add_reverb_and_noise(mix[: round((turns[-1].end + 0.5) * RATE)], rng)
         yield f"conversation{number}", Recording.from_array(mix, RATE), turns
 
 
 def errors(truth: list[Turn], found: list[Turn]) -> np.ndarray:
-    """Return missed, invented, confused and all speech in 10 ms frames, overlaps included."""
+    """Return missed speech, false alarms, confusion and all speech, in 10 ms frames."""
     frames = round(100 * max(turn.end for turn in truth + found))
 
     def table(turns: list[Turn]) -> np.ndarray:
@@ -95,23 +92,20 @@ def main() -> None:
     print(
         f"Missed by any diarizer that names one speaker at a time: {100 * overlap / total:.1f}%\n"
     )
-    print("| Model | `--speakers` | Error % | Missed | Invented | Confused | Speakers found |")
+    print("| Model | `--speakers` | Error % | Missed | False alarm | Confusion | Speakers found |")
     print("|---|---|---:|---:|---:|---:|---|")
     for model in settings.models:
-        listener = StandardListener(ListenerOptions(speaker_model=model, recognizer="none"))
-        with ThreadPoolExecutor(1) as pool:
-            scale = Scale.measure(listener, pool)
-            heard = [hear_windows(recording, listener, pool) for _, recording, _ in meetings]
-        for given in (False, True):
+        diarizer = load_model("diarizer", speaker_model=model)
+        for counted in (False, True):
             found = [
-                find_turns(windows, scale, people(truth) if given else None)
-                for windows, truth in zip(heard, truths, strict=True)
+                diarizer.diarize(normalized_blocks(recording), people(truth) if counted else None)
+                for _, recording, truth in meetings
             ]
             *parts, total = sum(map(errors, truths, found))
             shares = " | ".join(f"{100 * part / total:.1f}" for part in (sum(parts), *parts))
             counts = ", ".join(str(people(turns)) for turns in found)
-            name = listener.models["Speaker model"]
-            print(f"| {name} | {'given' if given else 'no'} | {shares} | {counts} |", flush=True)
+            name = Path(model).stem
+            print(f"| {name} | {'given' if counted else 'no'} | {shares} | {counts} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Listening to recordings that have no labels: `check` and `diarize`.
+"""`check` and `diarize`: analysis of recordings that have no labels.
 
-The models come from a plugin's `Listener`. Everything streams, and is calibrated on the spot.
+The models are plugins, chosen by name. Audio is streamed, so recordings may have any length.
 """

@@ -1,123 +1,164 @@
-"""One channel of an output against its original, in time: voice, words and silenced speech."""
+"""One channel of an output against its original at equal times: voice, words and silences."""
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
-import jiwer
 import numpy as np
 
 from anonkit.audio import Recording
-from anonkit.check import likeness
+from anonkit.check import similarity, streams
+from anonkit.check.calibration import SimilarityCalibration
 from anonkit.check.findings import Kind, Passage, Stretch
-from anonkit.check.scale import Scale
-from anonkit.check.streams import Reader, censored, levelled, louder, pieces, runs, silences
-from anonkit.evaluation import RATE, Array
-from anonkit.interfaces import Listener, Samples
+from anonkit.check.inversion import estimate_transform, invert
+from anonkit.check.words import WordChecker, WordLoss
+from anonkit.evaluation import RATE, Array, unit
+from anonkit.interfaces import Samples, SpeakerEmbedder, VoiceActivityDetector
+from anonkit.utils.masks import true_runs
 from anonkit.utils.parallel import default_workers, map_ahead
 
-_LONGEST_PIECE = 12
-"""Seconds. Lost words are placed no more closely than this."""
-_LOUD = 10 ** (-45 / 20)
-_LEAST_SILENCED = 0.15
+_PIECE_SECONDS = 12
+_LOUD_DB = -45
+_SHORTEST_SILENCED = 0.15
 """Seconds of loud speech."""
+_WORTH_INVERTING = 0.15
+"""A transform with a lower fit is no better than chance, so its inverse is not embedded."""
+
+
+@dataclass(frozen=True)
+class Models:
+    vad: VoiceActivityDetector[Any]
+    embedder: SpeakerEmbedder[Any]
+    calibration: Callable[[int], SimilarityCalibration]
+    """Takes the sample rate."""
+    words: WordChecker | None
 
 
 @dataclass
 class Comparison:
     stretches: list[Stretch] = field(default_factory=list)
     passages: list[Passage] = field(default_factory=list)
-    words: int = 0
+    word_losses: list[WordLoss] = field(default_factory=list)
 
 
-@dataclass
-class _Heard:
-    seconds: float
+class _Embeddings(NamedTuple):
+    """One stretch. `restored` is the output with the transform that fits best undone."""
+
+    start: float
+    end: float
+    original: Array
+    output: Array
+    restored: Array
+    fit: float
+
+
+class _Piece(NamedTuple):
+    start: float
+    end: float
     silenced: list[tuple[float, float]]
-    voices: list[tuple[float, float, Array, Array]]
-    """The start and the end of each stretch, and its speaker vectors before and after."""
-    words: int = 0
-    losses: list[Passage] = field(default_factory=list)
+    embeddings: list[_Embeddings]
+    words: WordLoss
 
 
 def compare(
     original: Recording,
     output: Recording,
-    listener: Listener[Any],
-    scale: Scale,
+    models: Models,
     pool: Executor,
     progress: Callable[[float], None],
 ) -> Comparison:
     """Compare two recordings of one length, telling `progress` of each further second."""
-    made = Reader(levelled(output))
-    both = (
-        (at, piece, made.read(at, len(piece))) for at, piece in pieces(original, _LONGEST_PIECE)
-    )
-    result, voices = Comparison(), []
+    reader = streams.StreamReader(streams.normalized_blocks(output))
+    originals = streams.split_at_pauses(streams.normalized_blocks(original), _PIECE_SECONDS)
+    pairs = ((at, samples, reader.read(at, len(samples))) for at, samples in originals)
+    result, embeddings = Comparison(), []
     silenced: list[tuple[float, float]] = []
-    for heard in map_ahead(pool, partial(_hear, listener), both, default_workers):
-        result.words += heard.words
-        result.passages += heard.losses
-        voices += heard.voices
-        for start, end in heard.silenced:
-            goes_on = silenced and start - silenced[-1][1] < _LEAST_SILENCED
-            silenced.append((silenced.pop()[0] if goes_on else start, end))
-        progress(heard.seconds)
+    for piece in map_ahead(pool, partial(_analyze, models), pairs, default_workers):
+        embeddings += piece.embeddings
+        result.word_losses.append(piece.words)
+        if piece.words.lost:
+            result.passages.append(_lost_passage(piece))
+        for start, end in piece.silenced:
+            continues = silenced and start - silenced[-1][1] < _SHORTEST_SILENCED
+            silenced.append((silenced.pop()[0] if continues else start, end))
+        progress(piece.end - piece.start)
     result.passages += [Passage(kind="silenced", start=a, end=b, weight=b - a) for a, b in silenced]
-    if len(voices) > 1:
-        starts, ends, before, after = zip(*voices, strict=True)
-        values = likeness.likeness(np.stack(before), np.stack(after), scale)
-        result.stretches = [
-            Stretch(start=start, end=end, likeness=value)
-            for start, end, value in zip(starts, ends, values, strict=True)
-        ]
-        result.passages += _alike(result.stretches, values)
+    if embeddings:
+        calibration = models.calibration(min(original.rate, output.rate, RATE))
+        result.stretches, passages = _compare_voices(embeddings, calibration)
+        result.passages += passages
     return result
 
 
-def _hear(listener: Listener[Any], piece: tuple[int, Samples, Samples]) -> _Heard:
-    offset, before, after = piece
-    speech = listener.speech(before)
-    loud = speech & louder(before, _LOUD)
-    heard = _Heard(len(before) / RATE, [], [])
-    for start, stop in silences(after):
-        if loud[start:stop].sum() >= _LEAST_SILENCED * RATE:
-            heard.silenced.append(((offset + start) / RATE, (offset + stop) / RATE))
-            speech[start:stop] = False
-    for places in likeness.cut(speech):
-        begin, end = (offset + places[[0, -1]]) / RATE
-        vectors = listener.voice(before[places]), listener.voice(after[places])
-        heard.voices.append((begin, end, *vectors))
-    if speech.any() and (said := listener.words(censored(before, after))):
-        heard.words = len(said)
-        if lost := lost_words(said, listener.words(after) or []):
-            begin, end = (offset + np.flatnonzero(speech)[[0, -1]]) / RATE
-            weight, detail = len(lost) / (len(said) + 5), f"{len(lost)} of {len(said)}"
-            heard.losses.append(
-                Passage(kind="words", start=begin, end=end, weight=weight, detail=detail, lost=lost)
-            )
-    return heard
+def _analyze(models: Models, pair: tuple[int, Samples, Samples]) -> _Piece:
+    offset, before, after = pair
+    speech = models.vad.detect(before)
+    loud = speech & (streams.sample_levels(before) > _LOUD_DB)
+    silenced = []
+    for run in streams.silences(after):
+        if loud[run].sum() >= _SHORTEST_SILENCED * RATE:
+            silenced.append(((offset + run.start) / RATE, (offset + run.stop) / RATE))
+            speech[run] = False
+    embeddings = []
+    for indices in similarity.split_speech(speech):
+        start, end = (offset + indices[[0, -1]]) / RATE
+        old, new = before[indices], after[indices]
+        original = unit(models.embedder.embed(old))
+        output = restored = unit(models.embedder.embed(new))
+        if (transform := estimate_transform(old, new)).fit >= _WORTH_INVERTING:
+            restored = unit(models.embedder.embed(invert(new, transform)))
+        embeddings.append(_Embeddings(start, end, original, output, restored, transform.fit))
+    words = WordLoss()
+    if models.words and speech.sum() >= _SHORTEST_SILENCED * RATE:
+        words = models.words.compare(streams.mute_like(before, after), after)
+    return _Piece(offset / RATE, (offset + len(before)) / RATE, silenced, embeddings, words)
 
 
-def lost_words(said: list[str], heard: list[str]) -> tuple[str, ...]:
-    """Return the words that were dropped or replaced."""
-    edits = jiwer.process_words(" ".join(said), " ".join(heard)).alignments[0]
-    changed = (edit for edit in edits if edit.type != "equal")
-    return tuple(word for edit in changed for word in said[edit.ref_start_idx : edit.ref_end_idx])
+def _lost_passage(piece: _Piece) -> Passage:
+    lost, count = piece.words.lost, piece.words.count
+    return Passage(
+        kind="words",
+        start=piece.start + max(0, lost[0].start - 0.3),
+        end=min(piece.end, piece.start + lost[-1].end + 0.3),
+        weight=len(lost) / (count + 5),
+        detail=f"{len(lost)} of {count}",
+        lost=tuple(word.text for word in lost),
+    )
 
 
-def _alike(stretches: list[Stretch], values: Array) -> Iterator[Passage]:
-    leaking = likeness.recognizable(values)
-    kinds: dict[Kind, Array] = {"voice": leaking, "alike": ~leaking & (values >= likeness.ALIKE)}
+def _compare_voices(
+    embeddings: list[_Embeddings], calibration: SimilarityCalibration
+) -> tuple[list[Stretch], list[Passage]]:
+    starts, ends, original, output, restored, fits = map(np.array, zip(*embeddings, strict=True))
+    reversible = similarity.reversible(original, restored, fits, calibration)
+    if len(embeddings) == 1:
+        passage = Passage(kind="reversible", start=starts[0], end=ends[0])
+        return [], [passage] * int(reversible[0])
+    plain = similarity.similarities(original, output, calibration)
+    values = np.maximum(plain, similarity.similarities(original, restored, calibration))
+    kinds: dict[Kind, Array] = {
+        "voice": similarity.recognizable(plain),
+        "reversible": reversible | similarity.recognizable(values),
+        "alike": values >= similarity.SIMILAR,
+    }
+    stretches = [
+        Stretch(start=start, end=end, similarity=value)
+        for start, end, value in zip(starts, ends, values, strict=True)
+    ]
+    return stretches, list(_voice_passages(stretches, kinds))
+
+
+def _voice_passages(stretches: list[Stretch], kinds: dict[Kind, Array]) -> Iterator[Passage]:
+    """Each stretch is reported under the first of its kinds."""
+    reported = np.zeros(len(stretches), bool)
     for kind, found in kinds.items():
-        for first, stop in runs(found):
-            mean = float(values[first:stop].clip(max=1).mean())
+        for run in true_runs(found & ~reported):
+            part = stretches[run]
+            mean = float(np.clip([stretch.similarity for stretch in part], 0, 1).mean())
+            detail = f"similarity {mean:.0%}"
             yield Passage(
-                kind=kind,
-                start=stretches[first].start,
-                end=stretches[stop - 1].end,
-                weight=mean,
-                detail=f"likeness {mean:.0%}",
+                kind=kind, start=part[0].start, end=part[-1].end, weight=mean, detail=detail
             )
+        reported |= found

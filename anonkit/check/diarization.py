@@ -1,115 +1,119 @@
-"""Who speaks when: speaker vectors of short windows of speech, grouped by their cosines."""
+"""`anonkit diarize` for Python."""
 
-from collections.abc import Callable
-from concurrent.futures import Executor
-from dataclasses import dataclass
-from functools import partial
-from itertools import pairwise
-from typing import Any
+import os
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
 
-import numpy as np
-from scipy.cluster import hierarchy
-
-from anonkit.annotations.turns import Turn
+from anonkit.annotations.model import Turn
+from anonkit.annotations.turns import write_turns
 from anonkit.audio import Recording
-from anonkit.check.scale import Scale
-from anonkit.check.streams import pieces, runs
-from anonkit.evaluation import RATE, Array, unit
-from anonkit.interfaces import Listener, Samples
-from anonkit.utils.parallel import default_workers, map_ahead
+from anonkit.check.findings import format_time
+from anonkit.check.notebook import html_table
+from anonkit.check.streams import normalized_blocks
+from anonkit.corpus import read_corpus
+from anonkit.errors import AnonkitError
+from anonkit.evaluation import RATE
+from anonkit.interfaces import Samples
+from anonkit.registry import load_model
 
-_WINDOW, _HOP = 1.5, 0.75
-"""Seconds."""
-_SPLIT = 0.55
-"""Groups are one speaker above this cosine, from 0 for strangers to 1 for one breath of speech."""
-_LEAST_SPEECH = 2.0
-"""Seconds. A smaller group is more often a laugh or two people at once than another speaker."""
-_LONGEST_PAUSE = 1.0
-"""Seconds of silence that a turn may hold."""
-_MOST_GROUPED = 3000
-"""Windows. The rest of a longer recording only joins the groups, which bounds memory."""
+_SUFFIXES = ".rttm", ".txt"
 
 
 @dataclass(frozen=True)
-class Window:
-    """The seconds that a speaker vector stands for."""
+class DiarizationResult:
+    """What `anonkit.diarize` returns. Each recording is in `turns`, `failures` or `skipped`."""
 
-    start: float
-    end: float
-    vector: Array
+    model: str
+    warnings: list[str]
+    output: Path | None
+    """The file or folder that holds the turns."""
+    skipped: list[Path]
+    """Recordings whose file of turns existed, and was left as it is."""
+    turns: dict[Path, list[Turn]] = field(default_factory=dict)
+    failures: dict[Path, str] = field(default_factory=dict)
 
-
-def hear_windows(
-    recording: Recording,
-    listener: Listener[Any],
-    pool: Executor,
-    progress: Callable[[float], None] = lambda _: None,
-) -> list[Window]:
-    """Return windows that cover all speech, telling `progress` of each fraction that is done."""
-    windows: list[Window] = []
-    work = partial(_hear, listener)
-    for length, heard in map_ahead(pool, work, pieces(recording, 30), default_workers):
-        windows += heard
-        progress(length / recording.length_at(RATE))
-    return windows
-
-
-def find_turns(windows: list[Window], scale: Scale, speakers: int | None = None) -> list[Turn]:
-    """Give each window to one speaker. They are numbered in the order in which they first speak."""
-    labels = _group(windows, scale, speakers) if len(windows) > 1 else [0] * len(windows)
-    names = {label: f"speaker{n}" for n, label in enumerate(dict.fromkeys(labels), 1)}
-    turns: list[Turn] = []
-    for window, label in zip(windows, labels, strict=True):
-        goes_on = turns and turns[-1].speaker == names[label]
-        close = goes_on and window.start - turns[-1].end <= _LONGEST_PAUSE
-        turns.append(Turn(turns.pop().start if close else window.start, window.end, names[label]))
-    return turns
-
-
-def _hear(listener: Listener[Any], piece: tuple[int, Samples]) -> tuple[int, list[Window]]:
-    offset, samples = piece
-    windows = []
-    for start, stop in runs(listener.speech(samples)):
-        size = min(stop - start, round(_WINDOW * RATE))
-        count = round((stop - start - size) / (_HOP * RATE)) + 1
-        firsts = np.linspace(start, stop - size, count).astype(int)
-        edges = (np.r_[start, (firsts[1:] + firsts[:-1] + size) / 2, stop] + offset) / RATE
-        windows += [
-            Window(float(begin), float(end), unit(listener.voice(samples[first : first + size])))
-            for first, begin, end in zip(firsts, edges[:-1], edges[1:], strict=True)
+    def _repr_html_(self) -> str:
+        rows = [
+            (path, format_time(turn.start), format_time(turn.end), turn.speaker)
+            for path, turns in self.turns.items()
+            for turn in turns
         ]
-    return len(samples), windows
+        notes = [*self.failures.values(), *self.warnings, f"Diarizer: {self.model}."]
+        return html_table(("Recording", "Start", "End", "Speaker"), rows, notes)
 
 
-def _group(windows: list[Window], scale: Scale, speakers: int | None) -> list[int]:
-    vectors = np.stack([window.vector for window in windows])
-    step = -(-len(windows) // _MOST_GROUPED)
-    some = vectors[::step]
-    seconds = step * np.array([window.end - window.start for window in windows[::step]])
-    tree = hierarchy.linkage(some, "average", "cosine")
-    if speakers is None:
-        groups = hierarchy.fcluster(tree, 1 - _threshold(windows, vectors, scale), "distance")
-    else:
-        groups = _cut_for(speakers, tree, seconds)
-    sizes = np.bincount(groups, seconds)
-    kept = np.argsort(-sizes)[: speakers or max(1, int((sizes >= _LEAST_SPEECH).sum()))]
-    centres = unit(np.stack([some[groups == group].mean(0) for group in kept if sizes[group]]))
-    return [int(label) for label in (vectors @ centres.T).argmax(1)]
+def diarize(
+    source: str | Path,
+    output: str | Path | None = None,
+    *,
+    speakers: int | None = None,
+    force: bool = False,
+    track: int | None = None,
+    channel: int | None = None,
+    diarizer: str | None = None,
+    progress: Callable[[float], None] = lambda _: None,
+    **options: object,
+) -> DiarizationResult:
+    """Find who speaks when in a recording, a folder or a Kaldi directory.
+
+    The arguments are the flags of `anonkit diarize`, but turns are written only if there is an
+    `output`. `options` go to the diarizer: the default takes `speaker_model`, `vad` and `workers`.
+    Raises if no recording could be done.
+    """
+    if speakers is not None and speakers < 1:
+        raise AnonkitError(f"speakers must be at least 1, not {speakers}")
+    destination, targets = _plan(Path(source), None if output is None else Path(output))
+    due = {
+        path: target
+        for path, target in targets.items()
+        if force or not (target and os.path.lexists(target))
+    }
+    if not due:
+        raise AnonkitError(
+            f"{destination}: has turns already, perhaps corrected; --force replaces them"
+        )
+    chosen = {name: value for name, value in options.items() if value is not None}
+    model = load_model("diarizer", diarizer, "cpu", **chosen)
+    skipped = [path for path in targets if path not in due]
+    result = DiarizationResult(model.label, [*model.warnings], destination, skipped)
+
+    def blocks(recording: Recording) -> Iterator[Samples]:
+        for block in normalized_blocks(recording):
+            yield block
+            progress(len(block) / recording.length_at(RATE) / len(due))
+
+    for path, target in due.items():
+        try:
+            recording = Recording.from_file(path, track, channel)
+            result.turns[path] = model.diarize(blocks(recording), speakers)
+        except AnonkitError as error:
+            result.failures[path] = str(error)
+            continue
+        result.warnings.extend(f"{path}: {notice}" for notice in recording.notices)
+        if target:
+            write_turns(target, result.turns[path], path.stem)
+    if not result.turns and not skipped:
+        raise AnonkitError(next(iter(result.failures.values())))
+    return result
 
 
-def _threshold(windows: list[Window], vectors: Array, scale: Scale) -> float:
-    """Windows of one run of speech show how alike one voice is, to this model and in this room."""
-    joined = np.array([a.end == b.start for a, b in pairwise(windows)])
-    cosines = (vectors[:-2] * vectors[2:]).sum(1)[joined[:-1] & joined[1:]]
-    stranger = float(vectors.mean(0) @ scale.stranger)
-    same = float(np.median(np.r_[cosines, stranger + scale.gap]))
-    return stranger + _SPLIT * (same - stranger)
-
-
-def _cut_for(speakers: int, tree: Array, seconds: Array) -> Array:
-    """Split until there are enough groups that are not scraps."""
-    for count in range(speakers, min(len(seconds), speakers + 100) + 1):
-        groups = hierarchy.fcluster(tree, count, "maxclust")
-        if (np.bincount(groups, seconds) >= _LEAST_SPEECH).sum() >= speakers:
-            return np.asarray(groups)
-    return np.asarray(hierarchy.fcluster(tree, speakers, "maxclust"))
+def _plan(source: Path, output: Path | None) -> tuple[Path | None, dict[Path, Path | None]]:
+    """Return the output, and the file of turns for each recording."""
+    if not source.exists():
+        raise AnonkitError(f"{source}: no such file or folder")
+    if str(output) == "-":
+        raise AnonkitError("-: turns cannot go to standard output; name a file or a folder")
+    if source.is_dir():
+        if output and (output.is_file() or output.suffix.lower() in _SUFFIXES):
+            raise AnonkitError(f"{output}: the output must be a folder here")
+        utterances = read_corpus(source).utterances
+        return output, {u.path: output and output / f"{u.id}.rttm" for u in utterances}
+    if output:
+        if output.is_dir() or not (output.suffix or output.exists()):
+            output /= f"{source.stem}.rttm"
+        if output.suffix.lower() not in _SUFFIXES:
+            raise AnonkitError(f"{output}: the output's name must end in .rttm or .txt")
+        if output.exists() and output.samefile(source):
+            raise AnonkitError(f"{output}: is the input, and inputs are never overwritten")
+    return output, {source: output}

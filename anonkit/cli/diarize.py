@@ -5,12 +5,10 @@ from typing import Annotated
 
 import typer
 
-from anonkit.cli.listener import Jobs, SpeakerModel, load_listener
+import anonkit
+from anonkit.cli.model_flags import Channel, Jobs, SpeakerModel, Track, Vad
 from anonkit.cli.output import complain, note, progress_bar
-from anonkit.errors import AnonkitError
 from anonkit.utils.files import unused_name
-
-_SUFFIXES = ".rttm", ".txt"
 
 
 def diarize(
@@ -22,75 +20,50 @@ def diarize(
         typer.Option(
             "--output",
             "-o",
-            help="An .rttm file, a .txt of Audacity labels, or a folder. Else a new name.",
+            help="An .rttm file, a .txt of Audacity labels, or a folder. "
+            "Default: an unused name in the working directory.",
         ),
     ] = None,
     speakers: Annotated[
-        int | None, typer.Option(min=1, help="How many people speak. Else it is estimated.")
+        int | None, typer.Option(min=1, help="How many people speak. Default: estimated.")
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace existing turns, and any corrections in them.")
     ] = False,
+    track: Track = None,
+    channel: Channel = None,
+    diarizer: Annotated[str | None, typer.Option(help="The diarizer. Default: clustering.")] = None,
     speaker_model: SpeakerModel = None,
+    vad: Vad = None,
     jobs: Jobs = None,
 ) -> None:
     """Write who speaks when, to correct and give to `run --turns`."""
-    from concurrent.futures import ThreadPoolExecutor
-
-    from anonkit.annotations.turns import write_turns
-    from anonkit.audio import Recording
-    from anonkit.check.diarization import find_turns, hear_windows
-    from anonkit.check.scale import Scale
-    from anonkit.utils.parallel import default_workers
-
-    output, targets = _plan(source, output)
-    due = {path: target for path, target in targets.items() if force or not target.exists()}
-    if not due:
-        raise AnonkitError(f"{output}: has turns already, perhaps corrected; --force replaces them")
-    if len(due) < len(targets):
-        note(f"Kept the turns that {len(targets) - len(due)} recordings already had.")
-    listener = load_listener(speaker_model=speaker_model, recognizer="none")
-    failures = 0
-    with (
-        ThreadPoolExecutor(jobs or default_workers()) as pool,
-        progress_bar("Listening", len(due)) as advance,
-    ):
-        scale = Scale.measure(listener, pool)
-        for path, target in due.items():
-            try:
-                windows = hear_windows(Recording.from_file(path), listener, pool, advance)
-            except AnonkitError as error:
-                complain(str(error))
-                failures += 1
-                continue
-            turns = find_turns(windows, scale, speakers)
-            write_turns(target, turns, path.stem)
-            found = len({turn.speaker for turn in turns})
-            counts = (
-                f"Speakers: {found}{f' of {speakers}' if speakers else ''}. Turns: {len(turns)}"
-            )
-            note(f"{typer.format_filename(path)}: {counts if turns else 'No speech was found'}.")
-    if failures < len(due):
-        typer.echo(typer.format_filename(output))
-    raise typer.Exit(bool(failures))
-
-
-def _plan(source: Path, output: Path | None) -> tuple[Path, dict[Path, Path]]:
-    """Return the output, and the file of turns for each recording."""
-    from anonkit.corpus import read_corpus
-
-    if not source.exists():
-        raise AnonkitError(f"{source}: no such file or folder")
-    if source.is_dir():
-        folder = output or unused_name(f"{source.resolve().name}-turns")
-        if folder.is_file() or folder.suffix.lower() in _SUFFIXES:
-            raise AnonkitError(f"{folder}: the output must be a folder here")
-        return folder, {u.path: folder / f"{u.id}.rttm" for u in read_corpus(source).utterances}
-    target = output or unused_name(source.stem, ".rttm")
-    if target.is_dir() or not target.suffix:
-        target /= f"{source.stem}.rttm"
-    if target.suffix.lower() not in _SUFFIXES:
-        raise AnonkitError(f"{target}: the output's name must end in .rttm or .txt")
-    if target.exists() and target.samefile(source):
-        raise AnonkitError(f"{target}: is the input, and inputs are never overwritten")
-    return target, {source: target}
+    name = (f"{source.resolve().name}-turns", "") if source.is_dir() else (source.stem, ".rttm")
+    with progress_bar("Diarizing", 1) as advance:
+        result = anonkit.diarize(
+            source,
+            output or unused_name(*name),
+            speakers=speakers,
+            force=force,
+            track=track,
+            channel=channel,
+            diarizer=diarizer,
+            progress=advance,
+            speaker_model=speaker_model,
+            vad=vad,
+            workers=jobs,
+        )
+    for warning in result.warnings:
+        note(f"warning: {warning}")
+    note(f"Diarizer: {result.model}.")
+    if result.skipped:
+        note(f"Kept the turns that {len(result.skipped)} recordings already had.")
+    for path, turns in result.turns.items():
+        found = len({turn.speaker for turn in turns})
+        counts = f"Speakers: {found}{f' of {speakers}' if speakers else ''}. Turns: {len(turns)}"
+        note(f"{typer.format_filename(path)}: {counts if turns else 'No speech was found'}.")
+    for cause in result.failures.values():
+        complain(cause)
+    if result.turns and result.output:
+        typer.echo(typer.format_filename(result.output))
+    raise typer.Exit(bool(result.failures))

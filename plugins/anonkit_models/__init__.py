@@ -34,7 +34,9 @@ def anonkit_recognizers() -> list[type[anonkit.Recognizer[Any]]]:
 
 @anonkit.hookimpl
 def anonkit_diarizers() -> list[type[anonkit.Diarizer[Any]]]:
-    return []
+    from anonkit_models.diarization import ClusteringDiarizer
+
+    return [ClusteringDiarizer]
 
 
 @anonkit.hookimpl

@@ -1,46 +1,100 @@
+import json
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy.ndimage import uniform_filter1d
 
 import anonkit
-from anonkit.bench.datasets import DEMO
-from anonkit.check.streams import louder, runs
-from anonkit.interfaces import Listener
+from anonkit.check.streams import sample_levels
+from anonkit.defaults import DEMO
+from anonkit.errors import ModelUnavailable
 from anonkit.registry import plugins
-from anonkit_listening import ListenerOptions, StandardListener
 
-read_once = cache(anonkit.read_audio)
+RATE = 16000
+read_cached = cache(anonkit.read_audio)
 
 
-class Ear(Listener):
-    """Needs no model: speech is sound, a voice is a spectrum, and a word is a burst of sound."""
+def modulated(samples):
+    return np.ptp(sample_levels(samples)) > 10
 
-    name = "standard"
-    options_class = ListenerOptions
 
-    def speech(self, samples):
-        return louder(samples, 0.003)
+class EnergyVad(anonkit.VoiceActivityDetector):
+    """Speech is sound whose level varies."""
 
-    def voice(self, samples):
+    name = "energy"
+
+    def detect(self, samples):
+        return (sample_levels(samples) > -50) & modulated(samples[: len(samples) // 320 * 320])
+
+
+class SpectrumEmbedder(anonkit.SpeakerEmbedder):
+    name = "spectrum"
+
+    def embed(self, samples):
         frames = np.resize(samples, (len(samples) // 256 + 1, 256)) * np.hanning(256)
         return np.diff(np.log(np.abs(np.fft.rfft(frames)).mean(axis=0) + 1e-9), 2)
 
-    def words(self, samples):
-        return [f"WORD{start // 16000}" for start, _ in runs(self.speech(samples))]
+
+class SourceOptions(anonkit.Options):
+    source: str = ""
 
 
 @pytest.fixture
-def ear(monkeypatch):
-    """Put the stand-in behind the commands."""
-    monkeypatch.setitem(plugins().classes["listener"], "standard", Ear)
-    monkeypatch.setattr("anonkit.check.scale.read_audio", read_once)
-    return Ear(ListenerOptions())
+def fake_models(monkeypatch):
+    """Put stand-ins that need no weights in the place of the default models.
+
+    Set the result's `language` to change what is detected, and add to `unavailable` to make a
+    recognizer fail to load. `calls` lists each recognizer that ran, with its language.
+    """
+    state = SimpleNamespace(language="en", unavailable=set(), calls=set())
+
+    class Multilingual(anonkit.Recognizer):
+        """Each second of modulated sound is a word."""
+
+        name, options_class, languages = "whisper", SourceOptions, frozenset({"en", "fr"})
+
+        def __init__(self, options, device="cpu"):
+            super().__init__(options, device)
+            self.label = options.source or self.name
+            if self.label in state.unavailable:
+                raise ModelUnavailable("the hub is unreachable")
+
+        def transcribe(self, samples, language=None):
+            state.calls.add((self.name, language))
+            seconds = samples[: len(samples) // RATE * RATE].reshape(-1, RATE)
+            words = [
+                anonkit.Word(f"Word{n},", n, n + 1) for n, x in enumerate(seconds) if modulated(x)
+            ]
+            return anonkit.Transcript(tuple(words), language or state.language)
+
+        def detect_language(self, samples):
+            return state.language, 1.0
+
+    class English(Multilingual):
+        name, languages = "wav2vec2", frozenset({"en"})
+
+    for kind, name, cls in (
+        ("vad", "silero", EnergyVad),
+        ("embedder", "campplus", SpectrumEmbedder),
+        ("recognizer", "whisper", Multilingual),
+        ("recognizer", "wav2vec2", English),
+    ):
+        monkeypatch.setitem(plugins().classes[kind], name, cls)
+    monkeypatch.setattr("anonkit.check.calibration.read_audio", read_cached)
+    return state
 
 
-@pytest.fixture(scope="session")
-def listener():
-    return StandardListener(ListenerOptions(speaker_model="builtin", recognizer="none"))
+@pytest.fixture
+def check(command, fake_models):
+    """Run `check` with the stand-ins, and return its status and its findings by name."""
+
+    def run(*arguments):
+        result = command("check", *arguments, "--json")
+        return result.status, {each["name"]: each for each in json.loads(result.out)["findings"]}
+
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -49,7 +103,7 @@ def say():
 
     def read(voice, *numbers):
         paths = (DEMO / "audio" / f"{voice}-trial{number}.opus" for number in numbers)
-        return np.concatenate([read_once(path, 16000) for path in paths])
+        return np.concatenate([read_cached(path, RATE) for path in paths])
 
     return read
 
@@ -61,6 +115,39 @@ def talk(say):
 
 
 @pytest.fixture(scope="session")
-def changed(talk):
-    """`talk` in a pseudo-voice."""
-    return anonkit.anonymize(talk, 16000, "diffanon", key="a key for repeatable tests")
+def other_talk(say, talk):
+    """Another voice, as long as `talk`."""
+    return np.resize(say("am_puck", 0, 1, 2, 3), len(talk))
+
+
+@pytest.fixture(scope="session")
+def scramble():
+    """Return a stand-in for a method: noise that keeps only the loudness."""
+
+    def convert(samples):
+        envelope = np.sqrt(uniform_filter1d(samples.astype(float) ** 2, 160).clip(0) + 1e-7)
+        noise = np.random.default_rng(0).uniform(-1.7, 1.7, len(samples))
+        return (envelope * noise).astype(np.float32)
+
+    return convert
+
+
+@pytest.fixture(scope="session")
+def changed(scramble, talk):
+    return scramble(talk)
+
+
+@pytest.fixture
+def put_tracks(tmp_path):
+    """Write a Matroska file with one mono track for each array."""
+    import av
+
+    def put(name, *tracks):
+        with av.open(tmp_path / name, "w") as container:
+            streams = [container.add_stream("pcm_f32le", RATE, layout="mono") for _ in tracks]
+            for stream, samples in zip(streams, tracks, strict=True):
+                frame = av.AudioFrame.from_ndarray(np.float32(samples)[None], "flt", "mono")
+                frame.rate, frame.pts = RATE, 0
+                container.mux([*stream.encode(frame), *stream.encode(None)])
+
+    return put

@@ -5,14 +5,13 @@ from hypothesis import strategies as st
 
 import anonkit
 from anonkit.check import copies
-from anonkit.check.streams import Reader
 
 RATE = 16000
 
 
 def found(original, output, blocks=1):
     sketch = copies.Sketch(np.array_split(original, blocks))
-    return copies.stretches(copies.matches(np.array_split(output, blocks), [sketch]), copies.COPY)
+    return copies.merge(copies.matches(np.array_split(output, blocks), [sketch]), copies.COPY)
 
 
 @given(
@@ -47,11 +46,3 @@ def test_silence_and_a_click_are_no_copies():
     click = np.eye(1, RATE, 5000, dtype=np.float32)[0]
     assert not found(click, click)
     assert not found(0 * click, 0 * click)
-
-
-@given(st.lists(st.tuples(st.integers(0, 150), st.integers(0, 60))), st.integers(1, 30))
-def test_the_reader_returns_any_stretches_in_order(stretches, blocks):
-    whole = np.arange(1, 101, dtype=np.float32)
-    reader = Reader(np.array_split(whole, blocks))
-    for start, length in sorted(stretches):
-        assert np.array_equal(reader.read(start, length), np.pad(whole, (0, 200))[start:][:length])
