@@ -52,7 +52,7 @@ def splice(original: np.ndarray, output: np.ndarray, gain: float = 1) -> np.ndar
 def coded(path: Path, codec: str, rate: int, bits: int, *sides: np.ndarray) -> np.ndarray:
     with av.open(path, "w") as container:
         stream = container.add_stream(codec, rate, layout="mono")
-        stream.bit_rate = bits
+        stream.codec_context.bit_rate = bits
         samples = soxr.resample(splice(*sides), RATE, rate)
         frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
         frame.rate = rate

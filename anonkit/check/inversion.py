@@ -55,7 +55,7 @@ def estimate_transform(original: Samples, output: Samples) -> Transform:
 
     # A narrow band leaves more to chance, and any method that keeps F0 keeps some harmonics.
     band_share = min(1, (cutoff - _HIGH_BAND.start) / (_HIGH_BAND.stop - _HIGH_BAND.start))
-    fit = max(detail_fits[warp] * band_share**0.5, harmonic_fits[shift] / 2)
+    fit = max(detail_fits[warp] * band_share**0.5, harmonic_fits[shift] - 0.2)
     # Time stretching blurs the detail. But only resampling moves formants far, and as far as F0.
     if abs(_SEMITONES[shift]) > 3.5 and abs(shift - warp) <= 3:
         fit = max(fit, f0_fits[shift])

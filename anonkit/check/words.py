@@ -115,8 +115,8 @@ class WordChecker:
 
 def lost_words(before: list[Word], after: list[Word]) -> tuple[Word, ...]:
     """Return the words that were dropped or replaced."""
-    texts = (" ".join(word.text for word in words) for words in (before, after))
-    edits = (edit for edit in jiwer.process_words(*texts).alignments[0] if edit.type != "equal")
+    old, new = (" ".join(word.text for word in words) for words in (before, after))
+    edits = (edit for edit in jiwer.process_words(old, new).alignments[0] if edit.type != "equal")
     return tuple(word for edit in edits for word in before[edit.ref_start_idx : edit.ref_end_idx])
 
 

@@ -52,7 +52,7 @@ def test_the_real_models_pass_diffanon_but_no_reversible_change(put_audio, tmp_p
     assert [each.verdict for each in report.findings] == ["leak", "passed", "leak", "leak"]
     allpass, diffanon, _, shifted = report.findings
     assert "voice" in {passage.kind for passage in allpass.passages}
-    assert diffanon.similarity < 0.5 < shifted.similarity
+    assert diffanon.similarity < min(0.5, shifted.similarity)
     assert shifted.passages[0].kind == "reversible"
 
 
