@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from anonkit.interfaces import Recognizer as Recognizer
     from anonkit.interfaces import Samples as Samples
     from anonkit.interfaces import SpeakerEmbedder as SpeakerEmbedder
+    from anonkit.interfaces import Stream as Stream
     from anonkit.interfaces import Trainer as Trainer
     from anonkit.interfaces import Transcript as Transcript
     from anonkit.interfaces import VoiceActivityDetector as VoiceActivityDetector
@@ -64,6 +65,7 @@ _MODULES = {
     "Samples": "interfaces",
     "SimilarityCalibration": "check.calibration",
     "SpeakerEmbedder": "interfaces",
+    "Stream": "interfaces",
     "Trainer": "interfaces",
     "Transcript": "interfaces",
     "Turn": "annotations.model",

@@ -46,6 +46,19 @@ class Options(BaseModel):
 OptionsT = TypeVar("OptionsT", bound=Options)
 
 
+class Stream(ABC):
+    """A method's state for one live signal at its `sample_rate`. One thread uses it at a time."""
+
+    block: int
+    """Samples in each call of `process`."""
+    delay: int
+    """Samples by which the output lags the input."""
+
+    @abstractmethod
+    def process(self, samples: Samples) -> Samples:
+        """Return the next `block` samples. Speech arrives, and should leave, near -20 dBFS."""
+
+
 class Anonymizer(ABC, Generic[OptionsT]):
     """A way to replace a voice.
 
@@ -76,6 +89,10 @@ class Anonymizer(ABC, Generic[OptionsT]):
         Clips that must share a voice get generators in the same state, so draw the voice before
         anything whose size depends on the clip. Several threads may call this at once.
         """
+
+    def stream(self, rng: np.random.Generator) -> Stream:
+        """Start live anonymization, in the voice that `anonymize` would pick with this `rng`."""
+        raise AnonkitError(f"the method {self.name} cannot work on live audio")
 
 
 class Model(ABC, Generic[OptionsT]):
