@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from anonkit.interfaces import VoiceActivityDetector as VoiceActivityDetector
     from anonkit.interfaces import Word as Word
     from anonkit.pipeline.digest import code_digest as code_digest
+    from anonkit.pipeline.live import LiveStream as LiveStream
     from anonkit.pipeline.pipeline import Pipeline as Pipeline
     from anonkit.registry import hookimpl as hookimpl
     from anonkit.registry import load_model as load_model
@@ -58,6 +59,7 @@ _MODULES = {
     "DiarizationResult": "check.diarization",
     "Diarizer": "interfaces",
     "Evaluator": "evaluation",
+    "LiveStream": "pipeline.live",
     "Options": "interfaces",
     "Pipeline": "pipeline.pipeline",
     "Recognizer": "interfaces",

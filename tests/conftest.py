@@ -71,6 +71,26 @@ def make_method():
 
 
 @pytest.fixture
+def make_streaming(make_method):
+    """Make a method whose stream applies a function of (block, rng), and then lags by `lag`."""
+
+    def make(function=lambda x, rng: np.abs(x), block=640, delay=1920, lag=None):
+        class Toy(anonkit.Stream):
+            def __init__(self, rng):
+                self.block, self.delay, self.rng = block, delay, rng
+                self.held = np.zeros(delay if lag is None else lag, np.float32)
+
+            def process(self, samples):
+                output = function(samples, self.rng)
+                output, self.held = np.split(np.r_[self.held, output], [len(output)])
+                return output
+
+        return make_method(stream=staticmethod(Toy))
+
+    return make
+
+
+@pytest.fixture
 def put_audio(tmp_path, speech):
     """Write audio under `tmp_path`, by default a second of speech that differs on each call."""
     starts = count(4000, 1000)

@@ -6,6 +6,7 @@ from typing import Any
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from anonkit.audio.formats import format_for
 from anonkit.audio.types import Samples
@@ -43,7 +44,7 @@ def write_audio(
             stream.cctx.bit_rate = min(_BITS_PER_CHANNEL, 6 * rate) * channels
             written = 0
             for block in blocks:
-                pcm = np.rint(block * 32768).clip(-32768, 32767).astype(np.int16)
+                pcm = to_pcm(block)
                 # A second at a time, since the muxer interleaves only what lies close together.
                 for piece in np.split(pcm, range(rate, len(pcm), rate)):
                     frame = av.AudioFrame.from_ndarray(piece.reshape(1, -1), "s16", layout)
@@ -54,6 +55,10 @@ def write_audio(
             container.mux(_encode(stream, None))
     except (OSError, av.FFmpegError) as error:
         raise AnonkitError(f"{path}: cannot be written: {error.strerror}") from None
+
+
+def to_pcm(samples: Samples) -> NDArray[np.int16]:
+    return np.asarray(np.rint(samples * 32768).clip(-32768, 32767), np.int16)
 
 
 def _muxer_options(container: str, rate: int) -> dict[str, str]:

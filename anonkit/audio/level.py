@@ -1,5 +1,7 @@
 """Loudness: measuring it, choosing it and keeping peaks below full scale."""
 
+from collections import deque
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +14,11 @@ _MIN_LEVEL_DB, _MAX_LEVEL_DB = -30.0, -16.0
 _SILENCE_DB = -65.0
 _MAX_GAIN_DB = 25.0
 _FRAME = 2048
+
+_LIVE_RMS, _MAX_LIVE_GAIN = 0.1, 100.0
+_LIVE_SILENCE_DB = -85.0
+_ABOVE_NOISE = 10
+"""A block counts as speech with this many times the power of the last second's quietest."""
 
 
 def frame_powers(channels: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -55,3 +62,28 @@ def limit(samples: Samples, rate: int) -> Samples:
     at_edges = np.minimum(np.r_[allowed[0], allowed], np.r_[allowed, allowed[-1]])
     gain = np.interp(np.arange(len(samples)), np.r_[starts, len(samples)], at_edges)
     return np.asarray(samples * gain, np.float32)
+
+
+class AutomaticGain:
+    """Brings live speech to -20 dBFS from the past alone, given blocks of a fixed size.
+
+    The level is that of the last 3 s that stood out from the noise, so a pause changes nothing.
+    """
+
+    def __init__(self, rate: int, block: int) -> None:
+        self._recent: deque[float] = deque(maxlen=max(2, rate // block))
+        self._speech: deque[float] = deque(maxlen=max(1, 3 * rate // block))
+        self._gain = 1.0
+
+    def __call__(self, block: Samples) -> Samples:
+        previous, power = self._gain, float(block.var(dtype=np.float64))
+        if power > 10 ** (_LIVE_SILENCE_DB / 10):
+            self._recent.append(power)
+            if power > _ABOVE_NOISE * min(self._recent):
+                self._speech.append(power)
+                # Capping the loudest tenth keeps a bang from turning the speech down.
+                powers = np.sort(self._speech)
+                powers = np.minimum(powers, powers[len(powers) * 9 // 10])
+                level = powers[powers > powers.mean() / 10].mean()
+                self._gain = min(float(_LIVE_RMS / np.sqrt(level)), _MAX_LIVE_GAIN)
+        return block * np.linspace(previous, self._gain, len(block), dtype=np.float32)

@@ -19,6 +19,7 @@ from anonkit.errors import AnonkitError
 
 RATES = range(4000, 384001)
 MAX_CHANNELS = 64
+MAX_MAGNITUDE = 2**32
 _MAX_CACHED_SAMPLES = 2**22
 """A recording with more samples than this is decoded again rather than kept in memory."""
 
@@ -119,12 +120,8 @@ class Recording:
     @classmethod
     def from_array(cls, samples: ArrayLike, rate: int) -> Self:
         """Take floats, or 16- or 32-bit PCM, shaped (time,) or (time, channel)."""
-        array = np.asarray(samples)
-        if array.dtype in (np.int16, np.int32):
-            array = array / -float(np.iinfo(array.dtype).min)
-        if array.dtype.kind != "f" or array.ndim not in (1, 2):
-            raise AnonkitError("samples: expected floats shaped (time,) or (time, channel)")
-        table = np.asarray(array[:, None] if array.ndim == 1 else array, np.float32)
+        array = as_float(samples)
+        table = array[:, None] if array.ndim == 1 else array
         starts = range(0, len(table) if table.size else 0, BLOCK)
         return cls("samples", lambda: ((table[at : at + BLOCK], rate) for at in starts))
 
@@ -160,8 +157,18 @@ class Recording:
                 f"{self.name}: {block.shape[1]} channels are more than {MAX_CHANNELS}; "
                 "arrays are shaped (time, channel)"
             )
-        if not np.abs(block).max() < 2**32:
+        if not np.abs(block).max() < MAX_MAGNITUDE:
             raise AnonkitError(f"{self.name}: holds samples that are infinite or not a number")
+
+
+def as_float(samples: ArrayLike) -> NDArray[np.float32]:
+    """Convert floats, or 16- or 32-bit PCM, shaped (time,) or (time, channel)."""
+    array = np.asarray(samples)
+    if array.dtype in (np.int16, np.int32):
+        array = array / -float(np.iinfo(array.dtype).min)
+    if array.dtype.kind != "f" or array.ndim not in (1, 2):
+        raise AnonkitError("samples: expected floats shaped (time,) or (time, channel)")
+    return np.asarray(array, np.float32)
 
 
 def _mix_weights(products: NDArray[np.float64]) -> NDArray[np.float32]:

@@ -123,15 +123,13 @@ class Plan:
 def make_plan(inputs: Sequence[Path], output: Path | None, format: str | None = None) -> Plan:
     """Plan for files, folders and Kaldi directories. With no `output`, choose an unused name."""
     if any(str(path) == "-" for path in (*inputs, output)):
-        raise AnonkitError("-: standard input and output are not supported; name a file or folder")
+        raise AnonkitError("-: only the command line takes standard input and output; name a path")
     sources = list({_absolute(path): path for path in inputs}.values())
     if not sources:
         raise AnonkitError("no input was given")
     if len(sources) == 1 and not sources[0].exists():
         raise AnonkitError(f"{sources[0]}: no such file or folder")
-    suffix = f".{(format or 'wav').lower().lstrip('.')}"
-    if suffix[1:] not in FORMATS:
-        raise AnonkitError(f"format must be one of {', '.join(FORMATS)}, not '{format}'")
+    suffix = format_suffix(format)
     is_named = output is not None
     output = output or _unused_name(sources, suffix)
     if len(sources) > 1 or sources[0].is_dir():
@@ -152,6 +150,12 @@ def make_plan(inputs: Sequence[Path], output: Path | None, format: str | None = 
         )
     _protect_sources(plan.jobs)
     return plan
+
+
+def format_suffix(format: str | None) -> str:
+    if (name := (format or "wav").lower().lstrip(".")) not in FORMATS:
+        raise AnonkitError(f"format must be one of {', '.join(FORMATS)}, not '{format}'")
+    return f".{name}"
 
 
 def _plan_batch(sources: Sequence[Path], output: Path, suffix: str) -> Plan:

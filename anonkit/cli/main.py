@@ -13,6 +13,7 @@ from anonkit.cli.configs import configs
 from anonkit.cli.data import data
 from anonkit.cli.diarize import diarize
 from anonkit.cli.list import list_plugins
+from anonkit.cli.live import live
 from anonkit.cli.method_flags import MethodCommand
 from anonkit.cli.new_plugin import new_plugin
 from anonkit.cli.output import complain
@@ -27,6 +28,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 app.command(cls=MethodCommand)(run)
+app.command(cls=MethodCommand)(live)
 app.command()(check)
 app.command()(diarize)
 app.command()(bench)

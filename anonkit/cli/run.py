@@ -1,5 +1,7 @@
 """`anonkit run`."""
 
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -8,12 +10,22 @@ import typer
 from anonkit import defaults
 from anonkit.cli.method_flags import flag, method_options
 from anonkit.cli.output import complain, note, progress_bar
+from anonkit.cli.stdio import DASH, stdin_file, stdout_file
+from anonkit.errors import AnonkitError
 
 if TYPE_CHECKING:
     from anonkit.batch.result import Result
 
 _MAX_IGNORED_SHOWN = 20
 
+Method = Annotated[str, typer.Option("--method", "-m", help="One of the methods below.")]
+KeyFile = Annotated[
+    Path | None,
+    typer.Option(
+        help="A file with a secret that makes output repeatable. "
+        "Default: the secret in ANONKIT_KEY, or a random one."
+    ),
+]
 Jobs = Annotated[
     int | None,
     typer.Option("--jobs", "-j", min=1, help="Threads, or Ray workers. Default: one per core."),
@@ -31,7 +43,8 @@ def run(
         typer.Argument(
             metavar="INPUT",
             readable=False,
-            help="Audio files, folders or Kaldi data directories. Default: a bundled sample.",
+            help="Audio files, folders or Kaldi data directories, or - for standard input. "
+            "Default: a bundled sample.",
         ),
     ] = None,
     output: Annotated[
@@ -39,7 +52,7 @@ def run(
         typer.Option(
             "--output",
             "-o",
-            help="A folder, or a file whose suffix gives the format. "
+            help="A folder, a file whose suffix gives the format, or - for standard output. "
             "Default: an unused name in the working directory.",
         ),
     ] = None,
@@ -47,13 +60,11 @@ def run(
         str | None,
         typer.Option(
             "--format",
-            help="For a folder: wav (default), flac, mp3, m4a, ogg or opus; "
+            help="For a folder or -: wav (default), flac, mp3, m4a, ogg or opus; "
             "or mp4, mov, mkv or webm, which keep a video's picture.",
         ),
     ] = None,
-    method: Annotated[
-        str, typer.Option("--method", "-m", help="One of the methods below.")
-    ] = defaults.METHOD,
+    method: Method = defaults.METHOD,
     voices: Annotated[
         Literal["auto", "utterance", "speaker", "one"],
         typer.Option(
@@ -92,13 +103,7 @@ def run(
             "or a folder of such files. May be repeated.",
         ),
     ] = None,
-    key_file: Annotated[
-        Path | None,
-        typer.Option(
-            help="A file with a secret that makes output repeatable. "
-            "Default: the secret in ANONKIT_KEY, or a random one."
-        ),
-    ] = None,
+    key_file: KeyFile = None,
     force: Annotated[
         bool,
         typer.Option(
@@ -109,25 +114,35 @@ def run(
     ray: Ray = None,
 ) -> None:
     """Anonymize recordings, and print where the output is."""
-    from anonkit.batch.plan import make_plan
+    from anonkit.batch.plan import format_suffix, make_plan
     from anonkit.batch.runner import run_batch
     from anonkit.pipeline.pipeline import PipelineConfig
     from anonkit.pipeline.voices import Voices
 
     options = method_options(context)
     config = PipelineConfig.of(method, options, Voices(voices, key_file), jobs, flag)
-    plan = make_plan(inputs or [defaults.SAMPLE], output, output_format)
-    plan.annotate(turns, mute or (), channels, track, channel)
     if not inputs:
         note(f"No input was given, so this anonymizes the bundled sample, {defaults.SAMPLE}")
-    with progress_bar("Anonymizing", len(plan.jobs)) as advance:
-        result = run_batch(plan, config, advance, force=force, ray=ray)
-    speakers = {name for job in plan.jobs for name in config.voices.shared(job) if name}
-    _report(result, len(speakers), bool(mute))
-    if result.written:
-        typer.echo(typer.format_filename(result.output))
-    if result.failures:
-        raise typer.Exit(1)
+    sources, piped_out = inputs or [defaults.SAMPLE], output == DASH
+    if DASH in (*sources, output) and (len(sources) > 1 or sources[0].is_dir() or ray):
+        raise AnonkitError("-: standard input and output take a single file, and no --ray")
+    with ExitStack() as stack:
+        if piped_out:
+            output = stack.enter_context(stdout_file(format_suffix(output_format)))
+        if piped_in := sources == [DASH]:
+            sources = [stack.enter_context(stdin_file(output))]
+        plan = make_plan(sources, output, output_format)
+        plan.annotate(turns, mute or (), channels, track, channel)
+        with progress_bar("Anonymizing", len(plan.jobs)) as advance:
+            result = run_batch(plan, config, advance, force=force, ray=ray)
+        if piped_in:
+            result = replace(result, files=(replace(result.files[0], source=DASH),))
+        speakers = {name for job in plan.jobs for name in config.voices.shared(job) if name}
+        _report(result, len(speakers), bool(mute))
+        if result.written and not piped_out:
+            typer.echo(typer.format_filename(result.output))
+        if result.failures:
+            raise typer.Exit(1)
 
 
 def _report(result: "Result", speakers: int, muting: bool) -> None:

@@ -22,16 +22,21 @@ def anonymize_clip(method: Anonymizer[Any], clip: Samples, seed: int) -> Samples
         output = np.asarray(method.anonymize(clip.copy(), np.random.default_rng(seed)), np.float32)
     except (Exception, SystemExit) as error:
         raise AnonkitError(f"{method.name} failed: {describe(error)}") from error
-    if output.shape != clip.shape:
-        raise AnonkitError(f"{method.name} returned shape {output.shape} for {len(clip)} samples")
-    if not np.isfinite(output).all():
-        raise AnonkitError(f"{method.name} returned samples that are infinite or not a number")
-    if _contains_copy(output, clip, round(_WINDOW * rate)):
+    check_output(method.name, output, clip)
+    if contains_copy(output, clip, round(_WINDOW * rate)):
         raise AnonkitError(f"{method.name} let the original audio through")
     return limit(match_level(output, clip), rate)
 
 
-def _contains_copy(output: Samples, clip: Samples, window: int) -> bool:
+def check_output(method: str, output: Samples, source: Samples) -> Samples:
+    if output.shape != source.shape:
+        raise AnonkitError(f"{method} returned shape {output.shape} for {len(source)} samples")
+    if not np.isfinite(output).all():
+        raise AnonkitError(f"{method} returned samples that are infinite or not a number")
+    return output
+
+
+def contains_copy(output: Samples, clip: Samples, window: int, ignore_clicks: bool = True) -> bool:
     """Tell whether any window is the input at some gain. Differencing removes a DC offset."""
     new, old = np.diff(output).astype(np.float64), np.diff(clip).astype(np.float64)
     starts = np.arange(0, max(1, len(old) - window + 1), window)
@@ -41,4 +46,5 @@ def _contains_copy(output: Samples, clip: Samples, window: int) -> bool:
     )
     # A few clicks carry no voice, and a filter may well leave them as they are.
     sustained = (old_power**2 > 32 * squares) & (changes > min(window, len(old)) / 4)
-    return bool((sustained & (cross**2 > 0.9999 * new_power * old_power)).any())
+    copied = cross**2 > 0.9999 * new_power * old_power
+    return bool((copied & sustained if ignore_clicks else copied).any())

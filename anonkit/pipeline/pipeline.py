@@ -1,5 +1,7 @@
 """Recordings in, anonymized recordings out: decode, mute, split, anonymize, join, encode."""
 
+import secrets
+import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
@@ -24,6 +26,7 @@ from anonkit.interfaces import Anonymizer, Options, Samples
 from anonkit.pipeline import tensors
 from anonkit.pipeline.guard import anonymize_clip
 from anonkit.pipeline.jobs import Job, Outcome, Progress
+from anonkit.pipeline.live import LiveStream
 from anonkit.pipeline.loading import load_method, method_fingerprint
 from anonkit.pipeline.segments import SegmentReader
 from anonkit.pipeline.voices import Scope, Voices
@@ -146,6 +149,28 @@ class Pipeline:
         recording = Recording.from_array(array, rate)
         output = np.concatenate(list(self._render(recording, speaker, annotations, rate)))
         return tensors.to_tensor(output, samples) if tensors.is_tensor(samples) else output
+
+    def stream(
+        self,
+        rate: int,
+        speaker: str | None = None,
+        *,
+        call_id: str | None = None,
+        report: Callable[[str], object] = warnings.warn,
+    ) -> LiveStream:
+        """Start anonymizing one live channel. `report` gets a line for each cause of silence.
+
+        `call_id` picks the voice, as a recording's audio does for a file. Without one, a key gives
+        every unnamed stream the same voice, unless `voices` is `utterance`; no key gives a new one.
+        """
+        self._require_open()
+        if self.voices.scope == "speaker" and speaker is None:
+            raise AnonkitError("voices by speaker need the name of the stream's speaker")
+        if call_id is None:
+            repeatable = self.voices.keyed and self.voices.scope != "utterance"
+            call_id = "live" if repeatable else secrets.token_hex(16)
+        seed = self.voices.seed(self.method.name, call_id, speaker)
+        return LiveStream(self.method, seed, rate, report)
 
     def process(
         self, jobs: Sequence[Job], progress: Progress = lambda _: None

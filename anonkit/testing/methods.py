@@ -3,15 +3,18 @@
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, ClassVar
+from unittest import SkipTest, TestCase
 
 import numpy as np
 from typer.main import get_command
 
 from anonkit import defaults
 from anonkit.audio import read_audio
+from anonkit.audio.level import frame_powers, speech_level
 from anonkit.check import copies
 from anonkit.cli.main import app
 from anonkit.cli.method_flags import flag_clashes
+from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE
 from anonkit.interfaces import Anonymizer, Options, Samples
 from anonkit.pipeline.loading import load_method
@@ -100,11 +103,49 @@ class MethodTests:
         assert all(map(_same, alone, together)), "keep nothing of one call on `self`"
 
     def test_no_original_audio_gets_through(self) -> None:
-        sketches = [copies.Sketch([self.speech])]
         for key in KEYS:
-            matches = copies.matches([self.anonymize(self.speech, key)], sketches)
-            found = copies.merge(matches, copies.COPY)
-            assert not found, f"the original can be heard from {found[0].start:.1f} s on"
+            _require_no_copy(self.anonymize(self.speech, key), self.speech)
+
+    def stream(self, samples: Samples, key: str = KEYS[0], blocks: int = 1) -> Samples:
+        """Return the live output. For a method without `stream`, check its error and skip."""
+        with Pipeline(self.loaded(), voices="one", key=key) as pipeline:
+            if self.method.stream is Anonymizer.stream:
+                with TestCase().assertRaisesRegex(AnonkitError, "cannot work on live audio"):
+                    pipeline.stream(RATE)
+                raise SkipTest("the method has no stream")
+            stream = pipeline.stream(RATE)
+        output = [*map(stream.process, np.array_split(samples, blocks)), stream.flush()]
+        assert not stream.problems, next(iter(stream.problems))
+        return np.concatenate(output)
+
+    def test_a_stream_keeps_speech_and_pauses_in_place(self) -> None:
+        pause = np.random.default_rng(0).normal(0, 1e-4, RATE).astype(np.float32)
+        samples = np.concatenate([pause, self.speech, pause])
+        output = self.stream(samples)
+        level = speech_level(frame_powers(output[None])) or -np.inf
+        assert -30 < level < -10, f"speech leaves at {level:.0f} dBFS, and should be near -20"
+        assert output[-RATE // 2 :].std() < output.std() / 10, "a pause was filled with sound"
+        new, old = (
+            np.sqrt(each.reshape(-1, RATE // 100).std(axis=1)) for each in (output, samples)
+        )
+        lag = 10 * (
+            np.correlate(new - new.mean(), old - old.mean(), "full").argmax() - len(old) + 1
+        )
+        assert abs(lag) <= 30, f"the stream's `delay` is off by {lag} ms"
+
+    def test_a_stream_depends_on_its_input_and_key_alone(self) -> None:
+        first, other = (self.stream(self.speech, key) for key in KEYS)
+        again = self.stream(self.speech, blocks=37)
+        assert _same(first, again), "keep state in the stream, and draw from `rng` alone"
+        assert not (_same(first, other) and self.has_many_voices), "pick the voice with `rng`"
+
+    def test_no_original_audio_gets_through_a_stream(self) -> None:
+        _require_no_copy(self.stream(self.speech), self.speech)
+
+
+def _require_no_copy(output: Samples, source: Samples) -> None:
+    found = copies.merge(copies.matches([output], [copies.Sketch([source])]), copies.COPY)
+    assert not found, f"the original can be heard from {found[0].start:.1f} s on"
 
 
 def _anonymize(method: Anonymizer[Any], samples: Samples, key: str, rate: int) -> Samples:

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from anonkit.errors import AnonkitError
 
-_OPEN_FILES = Path("/proc/self/fd")
+OPEN_FILES = Path("/proc/self/fd")
 
 
 @contextmanager
@@ -40,14 +40,14 @@ def unseen_path(target: Path) -> Iterator[Path]:
     """
     with atomic_path(target) as partial:
         descriptor = None
-        if hasattr(os, "O_TMPFILE") and _OPEN_FILES.is_dir():
+        if hasattr(os, "O_TMPFILE") and OPEN_FILES.is_dir():
             with suppress(OSError):  # Network file systems cannot do this.
                 descriptor = os.open(partial.parent, os.O_TMPFILE | os.O_WRONLY, 0o666)
         if descriptor is None:
             yield partial
             return
         try:
-            yield (path := _OPEN_FILES / str(descriptor))
+            yield (path := OPEN_FILES / str(descriptor))
             # Naming any descriptor makes Python call linkat, which follows the link.
             os.link(path, partial, src_dir_fd=descriptor)
         finally:

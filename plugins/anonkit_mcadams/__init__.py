@@ -34,7 +34,15 @@ class McAdams(anonkit.Anonymizer[McAdamsOptions]):
     def anonymize(self, samples: anonkit.Samples, rng: np.random.Generator) -> anonkit.Samples:
         from anonkit_mcadams.transform import mcadams
 
-        return mcadams(samples, rng.uniform(self.options.alpha_min, self.options.alpha_max))
+        return mcadams(samples, self._alpha(rng))
+
+    def stream(self, rng: np.random.Generator) -> anonkit.Stream:
+        from anonkit_mcadams.transform import McAdamsStream
+
+        return McAdamsStream(self._alpha(rng))
+
+    def _alpha(self, rng: np.random.Generator) -> float:
+        return rng.uniform(self.options.alpha_min, self.options.alpha_max)
 
 
 @anonkit.hookimpl

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from anonkit import Samples
+from anonkit import Samples, Stream
 from anonkit_mcadams.poles import find_poles
 
 HOP = 160
@@ -25,14 +25,38 @@ def mcadams(samples: Samples, alpha: float) -> Samples:
 
     Padding puts every sample under two frames, so neither end fades or is lost.
     """
-    padded = np.pad(samples.astype(np.float64), (HOP, HOP + -len(samples) % HOP)) + _EPSILON
-    frames = sliding_window_view(padded, FRAME)[::HOP] * _WINDOW
+    return _transform(np.pad(samples, (HOP, HOP + -len(samples) % HOP)), alpha)[: len(samples)]
+
+
+class McAdamsStream(Stream):
+    """The same transform, with a gain that keeps the input's level over the last second or so."""
+
+    block = 4 * HOP
+    delay = HOP
+
+    def __init__(self, alpha: float) -> None:
+        self._alpha, self._gain = alpha, 1.0
+        self._context = np.zeros(FRAME, np.float32)
+        self._powers = np.full(2, 1e-12)
+
+    def process(self, samples: Samples) -> Samples:
+        padded = np.concatenate([self._context, samples])
+        self._context = padded[-FRAME:]
+        output = _transform(padded, self._alpha)
+        self._powers = 0.96 * self._powers + [padded[HOP:-HOP].var(), output.var()] + 1e-12
+        previous, self._gain = self._gain, float(np.sqrt(self._powers[0] / self._powers[1]))
+        return output * np.linspace(previous, self._gain, self.block, dtype=np.float32)
+
+
+def _transform(padded: Samples, alpha: float) -> Samples:
+    """Return all but the first and the last hop."""
+    frames = sliding_window_view(padded.astype(np.float64) + _EPSILON, FRAME)[::HOP] * _WINDOW
     batches = np.array_split(frames, -(-len(frames) // _BATCH))
     old = [_burg(batch + _EPSILON) for batch in batches]
     new = [_move_poles(batch, alpha) for batch in old]
     output = _refilter(frames, np.concatenate(old), np.concatenate(new)) * _WINDOW
     overlapped = output[:-1, HOP:] + output[1:, :HOP]
-    return np.asarray(overlapped.ravel()[: len(samples)], np.float32)
+    return np.asarray(overlapped.ravel(), np.float32)
 
 
 def _burg(frames: Floats) -> Floats:

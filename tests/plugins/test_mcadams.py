@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 import anonkit
 from anonkit_mcadams.poles import find_poles
-from anonkit_mcadams.transform import mcadams
+from anonkit_mcadams.transform import McAdamsStream, mcadams
 
 EPSILON = float(np.finfo(np.float32).eps)
 
@@ -68,3 +68,10 @@ def test_tones_and_offsets_are_neither_refused_nor_clipped(shape, hertz):
 def test_clicks_in_silence_are_not_taken_for_a_leak(speech, spacing):
     clicks = 0.01 * (np.arange(16000) % spacing == 25)
     assert anonkit.anonymize(np.r_[clicks, speech[:16000]], 16000, "mcadams").any()
+
+
+def test_a_stream_gives_the_files_output_up_to_a_gain(speech):
+    stream, samples = McAdamsStream(0.7), speech[8000:24000]
+    live = np.array([stream.process(block) for block in samples.reshape(-1, stream.block)])
+    whole = np.pad(mcadams(samples, 0.7), (stream.delay, 0))[: len(samples)].reshape(live.shape)
+    assert np.median([np.corrcoef(*pair)[0, 1] for pair in zip(live, whole, strict=True)]) > 0.999

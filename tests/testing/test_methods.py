@@ -57,3 +57,23 @@ def test_each_test_catches_its_fault(make_method, test, function, attributes):
     suite = type("Suite", (MethodTests,), {"method": type(make_method(function, **attributes))})
     with pytest.raises((AssertionError, anonkit.AnonkitError)):
         getattr(suite(), f"test_{test}")()
+
+
+@pytest.mark.parametrize(
+    ("test", "function", "lag"),
+    [
+        ("a_stream_keeps_speech_and_pauses_in_place", hiss, 0),
+        ("a_stream_keeps_speech_and_pauses_in_place", lambda x, rng: hiss(x, rng) / 9, None),
+        ("a_stream_keeps_speech_and_pauses_in_place", lambda x, rng: x[1:], None),
+        ("a_stream_depends_on_its_input_and_key_alone", lambda x, rng: x[::-1], None),
+        ("a_stream_depends_on_its_input_and_key_alone", lambda x, _: np.roll(x, next(calls)), None),
+        ("no_original_audio_gets_through_a_stream", lambda x, rng: x + hiss(x, rng) / 9, None),
+    ],
+)
+def test_each_stream_test_catches_its_fault(make_streaming, test, function, lag):
+    def run(method):
+        getattr(type("Suite", (MethodTests,), {"method": type(method)})(), f"test_{test}")()
+
+    run(make_streaming(hiss))
+    with pytest.raises(AssertionError):
+        run(make_streaming(function, lag=lag))

@@ -1,0 +1,1 @@
+"""Connecting a live stream to sound devices and to pipes."""
