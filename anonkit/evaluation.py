@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Protocol, TypeAlias
 
 import numpy as np
@@ -32,6 +33,10 @@ class NotRun(Exception):
     """A measurement cannot be made on this data or system. Reports show the message instead."""
 
 
+class Failed(NotRun):
+    """A measurement was tried and cannot be trusted, as when an attacker's training collapses."""
+
+
 @dataclass(frozen=True)
 class Clip:
     """An utterance, or an excerpt of one. Anonymized copies keep the labels of the original."""
@@ -49,10 +54,27 @@ class Clip:
 
     def read(self) -> Samples:
         """Decode to one channel at `RATE`."""
-        from anonkit.audio import read_audio
+        if not self.span:
+            return _decode.__wrapped__(self.path)
+        return _decode(self.path, self.path.stat().st_mtime_ns)[slice(*self.span)].copy()
 
-        samples = read_audio(self.path, RATE)
-        return samples[slice(*self.span)] if self.span else samples
+
+@lru_cache(2)
+def _decode(path: Path, modified: int = 0) -> Samples:
+    """The excerpts of a file are mostly read one after another, and share its decoding."""
+    from anonkit.audio import read_audio
+
+    return read_audio(path, RATE)
+
+
+@dataclass(frozen=True)
+class EmotionCorpus:
+    """Speech with emotion labels."""
+
+    name: str
+    clips: Sequence[Clip]
+    folds: Mapping[str, str]
+    """The cross-validation fold of each speaker."""
 
 
 @dataclass(frozen=True)
@@ -66,9 +88,17 @@ class Dataset:
     trials: Sequence[Trial]
     training: Sequence[Clip]
     """The attackers' training speech, by speakers who are not in any trial."""
-    emotional: Sequence[Clip]
-    folds: Mapping[str, str]
-    """The cross-validation fold of each speaker in `emotional`."""
+    emotion_corpora: Sequence[EmotionCorpus] = ()
+
+    @property
+    def emotional(self) -> Sequence[Clip]:
+        """The clips of the first emotion corpus."""
+        return self.emotion_corpora[0].clips if self.emotion_corpora else []
+
+    @property
+    def folds(self) -> Mapping[str, str]:
+        """The folds of the first emotion corpus."""
+        return self.emotion_corpora[0].folds if self.emotion_corpora else {}
 
 
 class Record(BaseModel):
@@ -106,6 +136,16 @@ class Gap(Record):
 
     measure: Measure
     reason: str
+    failed: bool = False
+
+    @classmethod
+    def of(cls, measure: Measure, error: NotRun) -> Gap:
+        """Make a gap from the exception that stopped the measurement."""
+        return cls(measure=measure, reason=str(error), failed=isinstance(error, Failed))
+
+    @property
+    def status(self) -> str:
+        return "failed" if self.failed else "not run"
 
 
 class Series(Record):

@@ -53,7 +53,8 @@ class BenchmarkResults(Results):
         row = _choose(rows, system, "system")
         for gap in row.gaps:
             if gap.measure.key == measure:
-                raise AnonkitError(f"{measure} was not run for {system}: {gap.reason}")
+                outcome = "failed" if gap.failed else "was not run"
+                raise AnonkitError(f"{measure} {outcome} for {system}: {gap.reason}")
         found: Estimate = _choose({e.measure.key: e for e in row.estimates}, measure, "measure")
         return found
 
@@ -84,7 +85,7 @@ def benchmark(
     data: str | Path | None = None,
     *,
     train_data: str | Path | None = None,
-    emotion_data: str | Path | None = None,
+    emotion_data: str | Path | Iterable[str | Path] | None = None,
     config: str | Path | None = None,
     overrides: Mapping[str, object] | Sequence[str] = (),
     output: str | Path | None = None,
@@ -110,8 +111,11 @@ def benchmark(
         raise AnonkitError(f"workers must be at least 1, not {workers}")
     if "-" in map(str, (output, export)):
         raise AnonkitError("reports and exports are folders, and cannot go to standard output")
-    paths = {"data": data, "train_data": train_data, "emotion_data": emotion_data}
+    paths = {"data": data, "train_data": train_data}
     changes: dict[str, object] = {name: Path(path) for name, path in paths.items() if path}
+    if emotion_data:
+        corpora = [emotion_data] if isinstance(emotion_data, str | Path) else emotion_data
+        changes["emotion_data"] = tuple(map(Path, corpora))
     listed = [systems] if isinstance(systems, str | Path | Mapping) else list(systems)
     if listed:
         changes["systems"] = tuple(map(parse_system, listed))

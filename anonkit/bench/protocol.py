@@ -27,6 +27,11 @@ def _as_json(value: object) -> object:
     return to_jsonable_python(value or {}, fallback=str)
 
 
+def _as_list(value: object) -> object:
+    """Accept one path, or an empty YAML key, in place of a list."""
+    return [value] if isinstance(value, str | Path) else value or []
+
+
 Settings = Annotated[dict[str, JsonValue], BeforeValidator(_as_json)]
 Sweep = Annotated[
     dict[str, Annotated[list[JsonValue], Field(min_length=1)]], BeforeValidator(_as_json)
@@ -81,7 +86,7 @@ class Protocol(Options):
     base: str = Field("standard", description="The built-in protocol that supplies missing keys.")
     data: Path | None = None
     train_data: Path | None = None
-    emotion_data: Path | None = None
+    emotion_data: Annotated[tuple[Path, ...], BeforeValidator(_as_list)] = ()
     splits: tuple[str, ...] = Field((), description="Measure only these, such as libri_dev.")
     systems: tuple[SystemSpec, ...] = ()
     evaluators: dict[str, Settings] = Field(default_factory=dict)

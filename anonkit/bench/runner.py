@@ -89,8 +89,9 @@ class BenchmarkRunner:
             "enrolment": dataset.enrolment,
             "trial": dataset.tests,
             "attacker training": dataset.training,
-            "emotion": dataset.emotional,
         }
+        for corpus in (corpora := dataset.emotion_corpora):
+            parts[f"emotion ({corpus.name})" if len(corpora) > 1 else "emotion"] = corpus.clips
         return Comparison(
             dataset=dataset.name,
             digest=data.digest[:16],
@@ -122,7 +123,7 @@ class BenchmarkRunner:
             try:
                 evaluation = evaluator.evaluate(study)
             except NotRun as reason:
-                gaps = (Gap(measure=each, reason=str(reason)) for each in evaluator.headlines)
+                gaps = (Gap.of(each, reason) for each in evaluator.headlines)
                 evaluation = Evaluation(gaps=tuple(gaps))
             return _TimedEvaluation(evaluation=evaluation, seconds=time.monotonic() - start)
 

@@ -169,7 +169,8 @@ class Folder(System):
         self._files |= grouped(files, lambda u: safe_id(u.id))
 
     def cache_key(self, data: Dataset) -> object:
-        optional = [part for part in (data.training, data.emotional) if self._covers(part)]
+        emotional = [corpus.clips for corpus in data.emotion_corpora]
+        optional = filter(self._covers, (data.training, *emotional))
         parts = [self._find(part) for part in (data.enrolment, data.tests, *optional)]
         return [[clip.digest for clip in part] for part in parts]
 

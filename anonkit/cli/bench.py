@@ -23,7 +23,10 @@ def bench(
     train_data: Annotated[
         Path | None, typer.Option(help="Speech of other speakers, to train the attackers.")
     ] = None,
-    emotion_data: Annotated[Path | None, typer.Option(help="Speech with emotion labels.")] = None,
+    emotion_data: Annotated[
+        list[Path] | None,
+        typer.Option(help="Speech with emotion labels. May be repeated: each gets a column."),
+    ] = None,
     config: Annotated[
         str | None,
         typer.Option(

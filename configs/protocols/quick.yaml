@@ -1,7 +1,7 @@
 # The standard systems on a small sample of the speech: fast, with wide intervals.
 format: 1
 evaluators:
-  privacy:
+  privacy: {fine_tune_steps: 0}
   words: {every: 2}
   emotion:
   pitch:

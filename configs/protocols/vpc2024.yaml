@@ -4,6 +4,7 @@ format: 1
 evaluators:
   privacy:
     models: [ecapa]
+    fine_tune_steps: 0
     train_ecapa: {}
   words: {judge: speechbrain}
   emotion: {judge: speechbrain}

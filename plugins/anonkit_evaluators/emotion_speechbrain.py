@@ -4,7 +4,7 @@ import numpy as np
 import torch
 
 from anonkit import Samples
-from anonkit.evaluation import Array, Judge, NotRun, Study
+from anonkit.evaluation import Array, EmotionCorpus, Judge, NotRun, Study
 from anonkit_models.runtime import loading, pieces, single_thread
 from anonkit_models.speechbrain_models.wav2vec2 import FineTunedWav2Vec2
 
@@ -17,11 +17,11 @@ class SpeechBrainClassifier:
         files = self._network.files
         self.judge = Judge(name=files.name, version=files.version, encoder=files.name)
 
-    def classify(self, study: Study) -> Array:
-        clips = study.data.emotional
+    def classify(self, study: Study, corpus: EmotionCorpus) -> list[Array]:
+        clips = corpus.clips
         if unknown := {str(clip.emotion) for clip in clips} - {*self._network.labels.values()}:
             raise NotRun(f"{self.judge.name} does not know the emotion '{min(unknown)}'")
-        return np.stack(study.measure(self.judge, self._label, study.anonymized(clips)))
+        return [np.stack(study.measure(self.judge, self._label, study.anonymized(clips)))]
 
     @single_thread()
     def _label(self, samples: Samples) -> Array:

@@ -17,6 +17,7 @@ EMBEDDERS = (
     "campplus, ecapa, builtin, an .onnx file (on disk, or owner/repository/file on the hub), "
     "a .safetensors file from `anonkit train speaker-model`, speechbrain:FOLDER, or a plugin's"
 )
+BFLOAT16 = "Run the judge in bfloat16 if the CPU can: faster, and nearly the same."
 
 
 class SubsetOptions(Options):

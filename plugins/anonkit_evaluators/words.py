@@ -10,14 +10,13 @@ from pydantic import Field
 
 from anonkit import load_model
 from anonkit.evaluation import Evaluation, Evaluator, Figure, Measure, NotRun, resampled_ratio
-from anonkit_evaluators.judges import judge_of
-from anonkit_evaluators.options import SubsetOptions
+from anonkit_evaluators.judges import judge_of, with_precision
+from anonkit_evaluators.options import BFLOAT16, SubsetOptions
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from anonkit import Samples
-    from anonkit.evaluation import Array, Clip, Study
+    from anonkit.evaluation import Clip, Study
 
 WER = Measure(key="wer", label="WER %", better="lower")
 CER = Measure(key="cer", label="CER %", better="lower", table="More utility")
@@ -49,6 +48,7 @@ class WordsOptions(SubsetOptions):
         "wav2vec2", description="The recognizer: wav2vec2, whisper, speechbrain, or a plugin's."
     )
     model: str | None = Field(None, description="A hub id or a folder, in place of the default.")
+    bfloat16: bool = Field(False, description=BFLOAT16)
 
 
 class Words(Evaluator[WordsOptions]):
@@ -61,8 +61,13 @@ class Words(Evaluator[WordsOptions]):
     def __init__(self, options: WordsOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
         source = {"source": options.model} if options.model else {}
-        self._recognizer = load_model("recognizer", options.judge, device, **source)
-        self.judges, self.warnings = [judge_of(self._recognizer)], self._recognizer.warnings
+        recognizer = load_model("recognizer", options.judge, device, **source)
+        judge, self._recognize = with_precision(
+            judge_of(recognizer),
+            lambda samples: np.array(recognizer.transcribe(samples).text),
+            options.bfloat16,
+        )
+        self.judges, self.warnings = [judge], recognizer.warnings
 
     def evaluate(self, study: Study) -> Evaluation:
         clips = self.options.clips(study)
@@ -88,7 +93,5 @@ class Words(Evaluator[WordsOptions]):
         )
 
     def _transcribe(self, study: Study, clips: Sequence[Clip]) -> list[str]:
-        def transcribe(samples: Samples) -> Array:
-            return np.array(self._recognizer.transcribe(samples).text)
-
-        return [normalize(str(text)) for text in study.measure(self.judges[0], transcribe, clips)]
+        texts = study.measure(self.judges[0], self._recognize, clips)
+        return [normalize(str(text)) for text in texts]

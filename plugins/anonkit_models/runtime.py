@@ -59,6 +59,13 @@ def single_thread() -> Iterator[None]:
         yield
 
 
+def has_bfloat16() -> bool:
+    """Tell whether the CPU computes in bfloat16, which is then two or three times as fast."""
+    import torch
+
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
 @cache
 def _openmp() -> Any:
     from threadpoolctl import ThreadpoolController

@@ -23,7 +23,7 @@ def records(results: Results) -> list[dict[str, Any]]:
                 numbers, noise = [e.value, e.low, e.high], "; ".join(e.within_noise_of)
                 lines.append([*head, e.measure.key, e.measure.label, *numbers, e.detail, noise])
             for gap in row.gaps:
-                measure, reason = gap.measure, f"not run: {gap.reason}"
+                measure, reason = gap.measure, f"{gap.status}: {gap.reason}"
                 lines.append([*head, measure.key, measure.label, None, None, None, reason, ""])
     return [dict(zip(_COLUMNS, line, strict=True)) for line in lines]
 

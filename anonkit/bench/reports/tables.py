@@ -108,7 +108,7 @@ def _table(title: str, measures: list[Measure], comparison: Comparison) -> Table
 
 def _cell(row: Row, measure: Measure, comparison: Comparison) -> Cell:
     if not (estimate := row.estimate(measure.key)):
-        return Cell("not run")
+        return Cell(next((g.status for g in row.gaps if g.measure.key == measure.key), "not run"))
     value, low, high = (
         f"{number:z.{measure.decimals}f}"
         for number in (estimate.value, estimate.low, estimate.high)
@@ -134,4 +134,5 @@ def _not_run_notes(measures: list[Measure], comparison: Comparison) -> Iterator[
     for gap, pairs in grouped(missing, lambda pair: pair[0]).items():
         names = ", ".join(row.system.name for _, row in pairs)
         scope = "" if len(pairs) == len(comparison.rows) else f" for {names}"
-        yield f"{gap.measure.label} was not run{scope}: {gap.reason}."
+        outcome = "failed" if gap.failed else "was not run"
+        yield f"{gap.measure.label} {outcome}{scope}: {gap.reason}."

@@ -14,12 +14,13 @@ from anonkit import Options, SpeakerEmbedder
 from anonkit.evaluation import Array, Clip, NotRun, Study, VoicePer, unit
 from anonkit_evaluators.judges import SpeakerJudge
 from anonkit_evaluators.privacy.backends import train_head
+from anonkit_evaluators.privacy.options import PrivacyOptions
 from anonkit_evaluators.privacy.prosody import ProsodyEmbedder
 from anonkit_models.embedders.projection import fit_projection
 
 EmbedderTrainer: TypeAlias = Callable[[Study, Sequence[Clip]], SpeakerEmbedder[Any]]
 """Trains or fine-tunes a whole network on anonymized clips. The result's `version` must identify
-its weights, since embeddings are cached under it."""
+its weights, since embeddings are cached under it. It may raise `NotRun` or `Failed`."""
 
 
 @dataclass(frozen=True)
@@ -65,19 +66,21 @@ class AttackSuite:
         study: Study,
         models: Sequence[SpeakerJudge],
         trainers: Sequence[EmbedderTrainer],
-        one_voice: bool,
+        options: PrivacyOptions,
     ) -> None:
         self._study, self._models, self._trainers = study, models, trainers
-        self._with_one_voice = one_voice
+        self._kinds = {*options.attacks} - (set() if options.one_voice else {"one-voice"})
         self._clips = [*study.data.enrolment, *study.data.tests]
         self._can_train = (
             sum(n > 1 for n in Counter(c.speaker for c in study.data.training).values()) > 1
         )
+        self.training_error: NotRun | None = None
+        """Why a whole network could not be trained, once `run` has tried."""
 
     def run(self) -> list[Attack]:
         attacks: dict[str, Callable[[], Iterator[Attacker]]] = {
             "ignorant": self._ignorant,
-            "lazy-informed": lambda: self._untrained(self._anonymized("utterance")),
+            "lazy-informed": lambda: self._cosine(self._models, self._anonymized("utterance")),
             "semi-informed": lambda: self._trained(self._anonymized("utterance")),
             "one-voice": self._one_voice,
             "prosody-only": self._prosody,
@@ -85,6 +88,9 @@ class AttackSuite:
         results = []
         for kind, attack in attacks.items():
             try:
+                # The original's row needs no anonymization, and shows how good each attacker is.
+                if kind not in self._kinds and not self._study.is_original:
+                    raise NotRun("switched off in the protocol")
                 results.append(Attack(kind, list(attack())))
             except NotRun as reason:
                 results.append(Attack(kind, reason=str(reason)))
@@ -95,24 +101,24 @@ class AttackSuite:
         clips = [*data.enrolment, *self._study.anonymized(data.tests)]
         return (self._attacker(model, clips) for model in self._models)
 
-    def _untrained(self, clips: Sequence[Clip]) -> Iterator[Attacker]:
-        for model in self._models:
+    def _cosine(self, models: Sequence[SpeakerJudge], clips: Sequence[Clip]) -> Iterator[Attacker]:
+        for model in models:
             yield (plain := self._attacker(model, clips))
             yield Attacker(f"{plain.name}, centred", _centred(unit(plain.embeddings)))
 
     def _trained(self, clips: Sequence[Clip]) -> Iterator[Attacker]:
         attackers = [attacker for each in self._backends for attacker in each.attackers(clips)]
         yield from attackers
-        yield Attacker("fusion", np.hstack([unit(attacker.embeddings) for attacker in attackers]))
-        yield from (self._attacker(model, clips) for model in self._trained_models)
+        yield (fusion := _fused("fusion", attackers))
+        for model in self._trained_models:
+            plain, centred = self._cosine([model], clips)
+            yield from (plain, centred, _fused(f"{plain.name} + fusion", [centred, fusion]))
 
     def _one_voice(self) -> Iterator[Attacker]:
         if self._study.is_original:
             raise NotRun("applies only to anonymized speech")
-        if not self._with_one_voice:
-            raise NotRun("switched off in the protocol")
         clips = self._anonymized("all")
-        yield from self._untrained(clips)
+        yield from self._cosine(self._models, clips)
         if self._can_train:
             yield from self._trained(clips)
 
@@ -129,9 +135,13 @@ class AttackSuite:
 
     @cached_property
     def _training(self) -> list[Clip]:
-        if not self._can_train:
-            raise NotRun("needs training speech of other speakers; give --train-data")
-        return self._study.anonymized(self._study.data.training)
+        try:
+            if not self._can_train:
+                raise NotRun("needs training speech of other speakers; give --train-data")
+            return self._study.anonymized(self._study.data.training)
+        except NotRun as error:
+            self.training_error = error
+            raise
 
     @cached_property
     def _backends(self) -> list[TrainedBackend]:
@@ -139,7 +149,17 @@ class AttackSuite:
 
     @cached_property
     def _trained_models(self) -> list[SpeakerJudge]:
-        return [SpeakerJudge(train(self._study, self._training)) for train in self._trainers]
+        models = []
+        for train in self._trainers:
+            try:
+                models.append(SpeakerJudge(train(self._study, self._training)))
+            except NotRun as error:
+                self.training_error = error
+        return models
+
+
+def _fused(name: str, attackers: Sequence[Attacker]) -> Attacker:
+    return Attacker(name, np.hstack([unit(attacker.embeddings) for attacker in attackers]))
 
 
 def _centred(embeddings: Array) -> Array:

@@ -8,11 +8,14 @@ from typing import TYPE_CHECKING, Any
 import anonkit
 from anonkit.evaluation import Evaluator, NotRun
 from anonkit_evaluators.judges import SpeakerJudge
-from anonkit_evaluators.privacy.options import LOWEST_EER, PrivacyOptions
+from anonkit_evaluators.privacy.options import LOWEST_EER, POOLED_EER, PrivacyOptions
+from anonkit_models.embedders.onnx import OnnxEmbedder
 from anonkit_models.speechbrain_models import require_speechbrain
 
 if TYPE_CHECKING:
-    from anonkit.evaluation import Evaluation, Study
+    from collections.abc import Sequence
+
+    from anonkit.evaluation import Clip, Evaluation, Study
     from anonkit_evaluators.privacy.attacks import EmbedderTrainer
 
 
@@ -22,7 +25,7 @@ class Privacy(Evaluator[PrivacyOptions]):
     name = "privacy"
     options_class = PrivacyOptions
     version = "2"
-    headlines = (LOWEST_EER,)
+    headlines = (LOWEST_EER, POOLED_EER)
 
     def __init__(self, options: PrivacyOptions, device: str = "cpu") -> None:
         super().__init__(options, device)
@@ -36,8 +39,8 @@ class Privacy(Evaluator[PrivacyOptions]):
 
         if not study.data.trials:
             raise NotRun("needs two speakers of one sex with two utterances each")
-        suite = AttackSuite(study, self._models, self._trainers, self.options.one_voice)
-        return summarize(study, suite.run())
+        suite = AttackSuite(study, self._models, self._trainers, self.options)
+        return summarize(study, suite.run(), suite.training_error)
 
     def _load_embedders(self) -> list[anonkit.SpeakerEmbedder[Any]]:
         """Only the default may be absent: a model that the user named is required."""
@@ -57,10 +60,20 @@ class Privacy(Evaluator[PrivacyOptions]):
 
     def _embedder_trainers(self) -> list[EmbedderTrainer]:
         """One for each attacker that trains a whole network on anonymized speech."""
-        trainers: list[EmbedderTrainer] = []
+        trainers: list[EmbedderTrainer] = [self._fine_tune]
         if recipe := self.options.train_ecapa:
             require_speechbrain()
             from anonkit_evaluators.privacy.ecapa_training import train_ecapa
 
             trainers.append(partial(train_ecapa, recipe=recipe, device=self.device))
         return trainers
+
+    def _fine_tune(self, study: Study, clips: Sequence[Clip]) -> anonkit.SpeakerEmbedder[Any]:
+        if not self.options.fine_tune_steps:
+            raise NotRun("switched off in the protocol")
+        for model in self._models:
+            if isinstance(model.embedder, OnnxEmbedder):
+                from anonkit_evaluators.privacy.fine_tuning import fine_tune
+
+                return fine_tune(study, clips, model.embedder, self.options.fine_tune_steps)
+        raise NotRun("needs CAM++ among the speaker models")

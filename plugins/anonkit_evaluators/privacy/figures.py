@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from itertools import chain
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from anonkit.evaluation import Evaluation, Figure, Gap, Measure, Series
+from anonkit.evaluation import Evaluation, Failed, Figure, Gap, Measure, NotRun, Series
 from anonkit_evaluators.privacy.metrics import Scores
-from anonkit_evaluators.privacy.options import LOWEST_EER, VOICEPRIVACY_ATTACKER
+from anonkit_evaluators.privacy.options import (
+    FINE_TUNED,
+    LOWEST_EER,
+    POOLED_EER,
+    VOICEPRIVACY_ATTACKER,
+)
 from anonkit_evaluators.privacy.trials import TrialList
 
 if TYPE_CHECKING:
@@ -20,6 +24,9 @@ if TYPE_CHECKING:
     from anonkit_evaluators.privacy.attacks import Attack
 
 _POOLED = (2, 3, 5, 10)
+_BY_ATTACK = "EER % by attack"
+_COLLAPSE_POINTS = 5
+"""Fine-tuning has failed if it raises the EER significantly, and by more than this."""
 _LEAST_LINKABILITY_TARGETS = 100
 """Ten histogram bins. With fewer, the integral misses so much that perfect linking scores low."""
 
@@ -34,27 +41,40 @@ class _Result:
     by_sex: dict[str, Array]
 
     @property
+    def title(self) -> str:
+        return f"{self.kind}: {self.name}"
+
+    @property
     def eer(self) -> Array:
         return np.asarray(np.mean([*self.by_sex.values()], 0))
 
 
-def summarize(study: Study, attacks: Sequence[Attack]) -> Evaluation:
+def summarize(
+    study: Study, attacks: Sequence[Attack], training_error: NotRun | None = None
+) -> Evaluation:
     data = study.data
     trials = TrialList(data, study.resample([*data.enrolment, *data.tests]))
-    by_kind = {attack.kind: list(_score(trials, attack)) for attack in attacks}
     # Reversed, so that an informed attack is named when the ignorant one does no better.
-    best = _strongest([result for attack in attacks[::-1] for result in by_kind[attack.kind]])
-    figures = [Figure.of(LOWEST_EER, best.eer, f"{best.kind}: {best.name}")]
-    gaps = []
+    results = [result for attack in attacks[::-1] for result in _score(trials, attack)]
+    if not results:
+        raise NotRun("; ".join(f"{attack.kind}: {attack.reason}" for attack in attacks))
+    results, fine_tuned = _check_fine_tuning(results, training_error)
+    best = _strongest(results)
+    pooled = _pooled(trials, results, best, study.seed)
+    caveat = ", as fine-tuning failed" if isinstance(fine_tuned, Gap) and fine_tuned.failed else ""
+    cells: list[Figure | Gap] = [Figure.of(LOWEST_EER, best.eer, best.title + caveat)]
+    if most := pooled.get(_POOLED[-1]):
+        cells.append(Figure(measure=POOLED_EER, draws=most.draws, detail=most.detail + caveat))
+    else:
+        reason = f"needs more than {_POOLED[-1]} trial utterances of most speakers"
+        cells.append(Gap(measure=POOLED_EER, reason=reason))
     for attack in attacks:
-        measure = _eer(attack.kind, attack.kind, "EER % by attack")
-        if results := by_kind[attack.kind]:
-            figures += _attack_figures(measure, results)
+        measure = _eer(attack.kind, attack.kind, _BY_ATTACK)
+        if of_kind := [result for result in results if result.kind == attack.kind]:
+            cells += _attack_figures(measure, of_kind)
         else:
-            gaps.append(Gap(measure=measure, reason=attack.reason))
-    for result in _exposure(trials, best):
-        gaps.append(result) if isinstance(result, Gap) else figures.append(result)
-    pooled = _pooled(trials, [*chain(*by_kind.values())], best, study.seed)
+            cells.append(Gap(measure=measure, reason=attack.reason))
+    cells += [fine_tuned, *_exposure(trials, best), *pooled.values()]
     seconds = float(np.mean([clip.seconds for clip in data.tests]))
     curve = Series(
         title="EER against the amount of trial speech",
@@ -65,11 +85,37 @@ def summarize(study: Study, attacks: Sequence[Attack]) -> Evaluation:
         y=tuple(figure.draws[0] for figure in pooled.values()),
     )
     return Evaluation(
-        figures=(*figures, *pooled.values()),
-        gaps=tuple(gaps),
+        figures=tuple(cell for cell in cells if isinstance(cell, Figure)),
+        gaps=tuple(cell for cell in cells if isinstance(cell, Gap)),
         series=(curve, *_distributions(trials, best)),
         notes=(_most_exposed(trials, best),),
     )
+
+
+def _check_fine_tuning(
+    results: list[_Result], error: NotRun | None
+) -> tuple[list[_Result], Figure | Gap]:
+    """Return the results to report, and the fine-tuned attacker's cell.
+
+    A network that training has damaged scores near 50, which would read as perfect privacy.
+    """
+    measure = _eer(FINE_TUNED, FINE_TUNED, _BY_ATTACK)
+    tuned = [result for result in results if f", {FINE_TUNED}" in result.name]
+    if not tuned:
+        return results, Gap.of(
+            measure, error or NotRun("needs the semi-informed or the one-voice attack")
+        )
+    after = _strongest([result for result in tuned if result.name.endswith(", centred")])
+    start = after.name.replace(f", {FINE_TUNED}", "")
+    if untuned := [result for result in results if result.name == start]:
+        before = _strongest(untuned).eer
+        rise = after.eer - before
+        if rise[0] > _COLLAPSE_POINTS and np.percentile(rise, 2.5) > 0:
+            error = Failed(f"fine-tuning made the attacker worse, by {rise[0]:.1f} points")
+            worse = {result.title for result in tuned if result.eer[0] > before[0]}
+            return [r for r in results if r.title not in worse], Gap.of(measure, error)
+    best = _strongest(tuned)
+    return results, Figure.of(measure, best.eer, best.title)
 
 
 def _strongest(results: Sequence[_Result]) -> _Result:
@@ -135,13 +181,17 @@ def _pooled(
 ) -> dict[int, Figure]:
     """The lowest EER when each trial holds several utterances of its speaker."""
     available = np.median(np.unique(trials.test_speakers, return_counts=True)[1])
-    draws = {1: best.eer}
+
+    def figure(count: int, draws: Array, result: _Result) -> Figure:
+        table = "Lowest EER % by utterances in a trial"
+        return Figure.of(_eer(f"pooled.{count}", str(count), table), draws, result.title)
+
+    figures = {1: figure(1, best.eer, best)}
     for count in (count for count in _POOLED if count < available):
         scores = [trials.score(r.enrolment, trials.pooled(r.tests, count, seed)) for r in results]
-        lowest = min(scores, key=lambda s: trials.average(s, Scores.eer, resampled=False)[0])
-        draws[count] = trials.average(lowest, Scores.eer)
-    table = "Lowest EER % by utterances in a trial"
-    return {n: Figure.of(_eer(f"pooled.{n}", str(n), table), eer) for n, eer in draws.items()}
+        lowest = int(np.argmin([trials.average(s, Scores.eer, resampled=False) for s in scores]))
+        figures[count] = figure(count, trials.average(scores[lowest], Scores.eer), results[lowest])
+    return figures
 
 
 def _distributions(trials: TrialList, best: _Result) -> Iterator[Series]:

@@ -36,7 +36,7 @@ class OnnxEmbedder(AveragingEmbedder[OnnxOptions]):
         files = find_file(options.source, REVISIONS)
         self.label = "CAM++" if options.source == CAMPPLUS else files.path.stem
         self.version = f"{_FRONT_END_VERSION}-{files.version}"
-        self._session = onnx_session(files.path)
+        self.path, self._session = files.path, onnx_session(files.path)
         inputs = self._session.get_inputs()
         if len(inputs) != 1 or len(inputs[0].shape) != 3 or inputs[0].shape[2] != _BANDS:
             raise AnonkitError(f"{options.source}: must take one input, (batch, frames, {_BANDS})")
@@ -46,6 +46,10 @@ class OnnxEmbedder(AveragingEmbedder[OnnxOptions]):
         self._scale = 32768 if metadata.get("normalize_samples") == "0" else 1
 
     def extract(self, samples: Samples) -> Array:
+        return np.asarray(self._session.run(None, self.inputs(samples))[-1][0])
+
+    def inputs(self, samples: Samples) -> dict[str, Array]:
+        """Return the filterbanks as a batch of one, by the name of the network's input."""
         import kaldi_native_fbank
 
         options = kaldi_native_fbank.FbankOptions()
@@ -55,8 +59,7 @@ class OnnxEmbedder(AveragingEmbedder[OnnxOptions]):
         bank.accept_waveform(RATE, (samples * self._scale).tolist())
         bank.input_finished()
         frames = np.stack([bank.get_frame(index) for index in range(bank.num_frames_ready)])
-        outputs = self._session.run(None, {self._input: (frames - frames.mean(0))[None]})
-        return np.asarray(outputs[-1][0])
+        return {self._input: (frames - frames.mean(0))[None]}
 
 
 class CamPlusPlus(OnnxEmbedder):

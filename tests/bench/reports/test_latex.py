@@ -53,3 +53,16 @@ def test_the_tables_compile_and_fit_the_page(published, tmp_path, layout):
     assert done.returncode == 0, done.stdout
     assert "Overfull" not in done.stdout
     assert r"\newlabel{tab:libri-dev-summary}{{1}" in (tmp_path / "paper.aux").read_text()
+
+
+def test_a_failed_measurement_reads_failed_in_every_report(published):
+    comparison = published.comparisons[0]
+    *others, row = comparison.rows
+    gap = Gap(measure=row.estimate("wer").measure, reason="did not learn", failed=True)
+    kept = [each for each in row.estimates if each.measure.key != "wer"]
+    row = row.model_copy(update={"estimates": kept, "gaps": [gap]})
+    comparison = comparison.model_copy(update={"rows": [*others, row]})
+    results = published.model_copy(update={"comparisons": [comparison]})
+    assert "& failed" in results.to_latex()
+    assert f"WER % failed for {row.system.name}: did not learn." in str(results)
+    assert "failed: did not learn" in str(results.records())

@@ -8,6 +8,7 @@ from anonkit.bench.datasets import prepare
 from anonkit.bench.protocol import Limits, Protocol
 from anonkit.bench.study import CachedStudy
 from anonkit.bench.systems import load_systems
+from anonkit.evaluation import EmotionCorpus
 
 
 @pytest.fixture(scope="session")
@@ -25,7 +26,9 @@ def demo(context):
 def study(demo, context):
     """Study the original or a method on the demo corpus, with some of its parts replaced."""
 
-    def make(method=None, **parts):
+    def make(method=None, emotional=(), folds=None, **parts):
+        if emotional:
+            parts["emotion_corpora"] = [EmotionCorpus("acted", emotional, folds or {})]
         protocol = Protocol(systems=[method] if method else [], resamples=100)
         system = load_systems(protocol, "a key for repeatable tests", context)[-1]
         return CachedStudy(system, replace(demo, **parts), protocol, context)
