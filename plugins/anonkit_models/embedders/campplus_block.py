@@ -121,8 +121,8 @@ class LastBlock(nn.Module):
         x = transit(pooling(x).relu_()).relu_().float()
         with torch.autocast("cpu", enabled=False):
             x = projection(torch.cat([x.mean(1), (x.var(1) + 1e-10).sqrt()], 1))
-        x = final[0](x) if final else x
-        return x
+        embeddings: torch.Tensor = final[0](x) if final else x
+        return embeddings
 
     def frozen_layers(self) -> bytes:
         """Return an ONNX network from filterbanks to this block's input, with frames last."""
