@@ -17,6 +17,8 @@ class SystemInfo(Record):
     options: Settings = Field(default_factory=dict)
     swept: tuple[str, ...] = ()
     encoders: tuple[str, ...] = ()
+    delay_ms: float | None = None
+    """For a method's live mode: its block, look-ahead and resampling, without computing time."""
 
 
 class Estimate(Record):

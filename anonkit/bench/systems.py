@@ -7,12 +7,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from functools import partial
 from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from anonkit.audio import Recording
 from anonkit.audio.encode import write_audio
 from anonkit.bench.cache import fingerprint
 from anonkit.bench.context import BenchContext
@@ -26,7 +28,8 @@ from anonkit.corpus.folder import read_folder
 from anonkit.corpus.split import safe_id
 from anonkit.errors import AnonkitError
 from anonkit.evaluation import RATE, Array, Clip, Dataset, NotRun, VoicePer
-from anonkit.interfaces import Anonymizer
+from anonkit.interfaces import Anonymizer, Samples
+from anonkit.pipeline.live import LiveStream
 from anonkit.pipeline.loading import load_method, method_fingerprint
 from anonkit.pipeline.pipeline import Pipeline, PipelineConfig
 from anonkit.pipeline.voices import Scope, Voices
@@ -77,7 +80,8 @@ class Method(System):
         # Like any voice's seed, this depends on the key and does not reveal it. It is only ever
         # hashed into file names, to keep the audio of different keys apart.
         key_id = self._voices["all"].seed("bench cache", "", None) if self._keyed else None
-        self._fingerprint = fingerprint(method_fingerprint(method), str(key_id))
+        self._live = info.delay_ms is not None
+        self._fingerprint = fingerprint(method_fingerprint(method), str(key_id), self._live)
 
     def cache_key(self, data: Dataset) -> object:
         return self._fingerprint
@@ -105,7 +109,7 @@ class Method(System):
             for clip in (clips[0], *clips):
                 samples = clip.read()
                 start = _clocks()
-                pipeline.anonymize(samples, RATE)
+                _convert(pipeline, samples, None, self._live)
                 rows.append(_clocks() - start)
         return np.stack(rows[1:])  # The first call is a warm-up.
 
@@ -120,7 +124,7 @@ class Method(System):
     def _render(self, clips: Sequence[Clip], voice_per: VoicePer, batch: str) -> list[Clip]:
         def render(clip: Clip) -> Clip:
             if not (path := self._path(clip, voice_per, batch)).exists():
-                _anonymize(pipeline, (clip, path))
+                _anonymize(pipeline, (clip, path), self._live)
             return replace(clip, path=path, digest=file_digest(path), span=None)
 
         label = f"Anonymizing with {shorten(self.info.name, 40)}"
@@ -133,7 +137,8 @@ class Method(System):
             ]
             method, voices = self._method, self._voices[voice_per]
             config = PipelineConfig(type(method), method.options, voices)
-            results = cluster.spread(config, _anonymize, work, self._context.cache.root)
+            task = partial(_anonymize, live=self._live)
+            results = cluster.spread(config, task, work, self._context.cache.root)
             with closing(results), self._context.progress(label, len(work)) as advance:
                 for (clip, _), crash in results:
                     if crash:
@@ -143,10 +148,23 @@ class Method(System):
             return self._context.map(label, render, clips)
 
 
-def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path]) -> None:
+def _convert(pipeline: Pipeline, samples: Samples, speaker: str | None, live: bool) -> Samples:
+    """Under a key, a clip gets the same pseudo-voice live as it does as a file."""
+    if not live:
+        return pipeline.anonymize(samples, RATE, speaker)
+    call_id = Recording.from_array(samples, RATE).fingerprint
+    speaker = speaker if pipeline.voices.scope == "speaker" else None
+    stream = pipeline.stream(RATE, speaker, call_id=call_id)
+    output = np.concatenate([stream.process(samples), stream.flush()])
+    if stream.failed:
+        raise AnonkitError("; ".join(stream.problems))
+    return output
+
+
+def _anonymize(pipeline: Pipeline, work: tuple[Clip, Path], live: bool) -> None:
     clip, path = work
     try:
-        samples = pipeline.anonymize(clip.read(), RATE, clip.speaker)
+        samples = _convert(pipeline, clip.read(), clip.speaker, live)
     except AnonkitError as error:
         raise AnonkitError(f"{clip.path}: {error}") from error
     write_audio(path, [samples], RATE)
@@ -231,8 +249,11 @@ def load_systems(protocol: Protocol, key: str | Path | None, context: BenchConte
             if spec.folder:
                 systems.append(Folder(name, spec.folder, spec.suffix, context))
             else:
+                live = "live" not in cls.options_class.model_fields and options.pop("live", False)
+                if not isinstance(live, bool):
+                    raise AnonkitError(f"{shorten(name)}: live must be true or false")
                 method = load_method(cls, validate(cls.options_class, options, shorten(name)))
-                systems.append(Method(_describe(method, name, spec), method, key, context))
+                systems.append(Method(_describe(method, name, spec, live), method, key, context))
     return systems
 
 
@@ -245,13 +266,15 @@ def _row_name(stem: str, options: dict[str, Any]) -> str:
     return " ".join([stem, *shown])
 
 
-def _describe(method: Anonymizer[Any], name: str, spec: SystemSpec) -> SystemInfo:
+def _describe(method: Anonymizer[Any], name: str, spec: SystemSpec, live: bool) -> SystemInfo:
+    options = public_options(method.options_class, method.options.model_dump())
     return SystemInfo(
         name=name,
         kind="method",
         method=method.name,
         version=method.version,
-        options=public_options(method.options_class, method.options.model_dump()),
+        options=options | {"live": True} if live else options,
         swept=tuple(spec.sweep),
         encoders=method.encoders,
+        delay_ms=round(1000 * LiveStream(method, 0, RATE).delay, 1) if live else None,
     )

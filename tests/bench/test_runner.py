@@ -193,3 +193,14 @@ def test_the_demo_works_in_an_empty_folder_and_says_that_it_is_synthetic(command
     assert all("synthetic speech" in report.read_text() for report in reports)
     assert (tmp_path / "bench-results/report.html").read_text().count("<audio") == 6
     assert "bench-results-2" in command("bench", *flags).out
+
+
+def test_live_mode_is_a_row_of_its_own_with_its_delay(bench, tmp_path, monkeypatch):
+    monkeypatch.setenv("ANONKIT_KEY", KEY)
+    outcome = bench("-s", "mcadams live=false,true")
+    on_files, live = (value(outcome, f"mcadams live={each}") for each in (False, True))
+    assert live != on_files and live == pytest.approx(on_files, rel=0.03)
+    table = (tmp_path / "out/results.md").read_text()
+    assert "Delay (ms)" in table and "| 50 |" in table and "| not live |" in table
+    assert "& 50 " in next((tmp_path / "out").rglob("*.tex")).read_text()
+    assert "toy cannot work on live audio" in bench("-s", "toy live=true").err

@@ -43,7 +43,7 @@ def render_latex(results: Results) -> str:
 def _without_empty_columns(table: tables.Table) -> tables.Table:
     """The table's notes still say what was not run."""
     rows = table.rows
-    kept = [n for n in range(len(table.measures)) if any(row[n].interval for row in rows.values())]
+    kept = [n for n in range(len(table.measures)) if any(row[n].is_number for row in rows.values())]
     return replace(
         table,
         measures=[table.measures[n] for n in kept],
@@ -90,7 +90,7 @@ def _table(
 def _cell(cell: tables.Cell, width: int) -> str:
     """Marks take no room and intervals are padded to `width`, so that decimal points line up."""
     if not cell.interval:
-        return "failed" if cell.value == "failed" else "--"
+        return cell.value if cell.is_number else "failed" if cell.value == "failed" else "--"
     stacked = _escape(cell.marks).replace("$$^", "_")  # A second mark goes below the first.
     marks = rf"\rlap{{{stacked}}}" if cell.marks else ""
     padding = "0" * (width - len(cell.interval))

@@ -10,6 +10,7 @@ from anonkit.evaluation import SUMMARY, Gap, Measure
 TIED = "\u2248"
 UNCHANGED = "\u00b0"
 UP, DOWN = "\u2191", "\u2193"
+_DELAY = Measure(key="delay_ms", label="Delay (ms)", better="lower", decimals=0)
 MARKS = {
     TIED: "the best system and those not significantly different from it",
     UNCHANGED: "a figure not significantly different from the original's",
@@ -25,6 +26,10 @@ class Cell:
     interval: str = ""
     marks: str = ""
     detail: str = ""
+
+    @property
+    def is_number(self) -> bool:
+        return self.value[-1:].isdigit()
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.value + self.marks, self.interval]))
@@ -46,6 +51,7 @@ class Table:
 def tables(comparison: Comparison) -> list[Table]:
     """The summary, and then the others in the order in which the evaluators gave them."""
     found = [each.measure for row in comparison.rows[::-1] for each in _figures(row)]
+    found += [_DELAY for row in comparison.rows if row.system.delay_ms is not None]
     by_title = grouped({m.key: m for m in found}.values(), lambda measure: measure.table)
     titles = sorted(by_title, key=lambda title: title != SUMMARY)
     return [_table(title, by_title[title], comparison) for title in titles]
@@ -107,6 +113,8 @@ def _table(title: str, measures: list[Measure], comparison: Comparison) -> Table
 
 
 def _cell(row: Row, measure: Measure, comparison: Comparison) -> Cell:
+    if measure == _DELAY:
+        return Cell("not live" if row.system.delay_ms is None else f"{row.system.delay_ms:.0f}")
     if not (estimate := row.estimate(measure.key)):
         return Cell(next((g.status for g in row.gaps if g.measure.key == measure.key), "not run"))
     value, low, high = (
