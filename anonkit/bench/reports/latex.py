@@ -90,7 +90,7 @@ def _table(
 def _cell(cell: tables.Cell, width: int) -> str:
     """Marks take no room and intervals are padded to `width`, so that decimal points line up."""
     if not cell.interval:
-        return cell.value if cell.is_number else "failed" if cell.value == "failed" else "--"
+        return cell.value if cell.is_number or cell.value == "failed" else "--"
     stacked = _escape(cell.marks).replace("$$^", "_")  # A second mark goes below the first.
     marks = rf"\rlap{{{stacked}}}" if cell.marks else ""
     padding = "0" * (width - len(cell.interval))
