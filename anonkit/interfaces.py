@@ -73,6 +73,8 @@ class Anonymizer(ABC, Generic[OptionsT]):
     """Seconds. Longer recordings are cut in pauses and arrive as several clips."""
     encoders: tuple[str, ...] = ()
     """Hub ids of the pretrained models inside. The benchmark flags a judge that shares one."""
+    long_speech_notice: str = ""
+    """What many utterances of one speaker mean for privacy. Shown after a long recording."""
 
     def __init__(self, options: OptionsT) -> None:
         self.options = options

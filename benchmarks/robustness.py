@@ -16,9 +16,7 @@ import numpy as np
 import soxr
 from scipy import signal
 
-from anonkit import Pipeline, Samples, read_audio, read_corpus
-from anonkit_evaluators.options import WAV2VEC2
-from anonkit_evaluators.recognizers import Recognizer, Wav2Vec2, Whisper
+from anonkit import Pipeline, Recognizer, Samples, load_model, read_audio, read_corpus
 from anonkit_evaluators.words import count_errors, normalize
 
 RATE = 16000
@@ -42,7 +40,8 @@ def reverberant(speech: Samples) -> Samples:
 def coded(speech: Samples, name: str, codec: str, rate: int, bits: int) -> Samples:
     with tempfile.TemporaryDirectory() as folder:
         with av.open(path := Path(folder, name), "w") as file:
-            stream = file.add_stream(codec, rate, layout="mono", bit_rate=bits)
+            stream = file.add_stream(codec, rate, layout="mono")
+            stream.cctx.bit_rate = bits
             samples = soxr.resample(speech.astype(np.float32), RATE, rate)
             frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
             frame.rate, frame.pts = rate, 0
@@ -71,13 +70,13 @@ def spread_over(corpus: Path, count: int) -> Spoken:
 
 
 def cases(settings: argparse.Namespace) -> Iterator[tuple[str, Recognizer, Spoken]]:
-    english, read = Wav2Vec2(WAV2VEC2, "cpu"), spread_over(settings.data, settings.count)
-    for title, degrade in CONDITIONS.items():
+    english, read = load_model("recognizer", "wav2vec2"), spread_over(settings.data, settings.count)
+    for title, degrade in CONDITIONS.items() if read else ():
         yield title, english, [(degrade(x).astype(np.float32), text) for x, text in read]
     if settings.also:
         yield f"`{settings.also.name}`", english, spread_over(settings.also, 2 * settings.count)
     if settings.languages:
-        whisper = Whisper("openai/whisper-small", "cpu")
+        whisper = load_model("recognizer", "whisper:small")
         files = sorted(settings.languages.glob("*-*-*.ogg"))
         for name, paths in groupby(files, lambda path: path.stem.rpartition("-")[0]):
             spoken = [
@@ -95,13 +94,16 @@ def main() -> None:
     parser.add_argument("--languages", type=Path)
     parser.add_argument("--count", type=int, default=30, help="utterances for each condition")
     parser.add_argument("--method", default="diffanon")
+    parser.add_argument("--checkpoint", type=Path)
     settings = parser.parse_args()
-    pipeline = Pipeline(settings.method)
+    pipeline = Pipeline(
+        settings.method, **{"checkpoint": settings.checkpoint} if settings.checkpoint else {}
+    )
     print("| Speech | Words | WER %, unprocessed | WER %, anonymized |\n|---|---:|---:|---:|")
     for title, recognizer, spoken in cases(settings):
         counts = [
             [
-                count_errors(normalize(text), normalize(recognizer.transcribe(version)))[:2]
+                count_errors(normalize(text), normalize(recognizer.transcribe(version).text))[:2]
                 for version in (samples, pipeline.anonymize(samples, RATE))
             ]
             for samples, text in spoken

@@ -11,10 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from anonkit import Pipeline, Samples, read_audio, read_corpus
+from anonkit import Pipeline, Samples, load_model, read_audio, read_corpus
 from anonkit.evaluation import unit
 from anonkit_evaluators.privacy.metrics import Scores
-from anonkit_evaluators.speakers import load_speaker_model
 
 RATE = 16000
 VOICES = 20
@@ -51,11 +50,11 @@ def main() -> None:
     parser.add_argument("model", help="a speaker model, as for bench")
     parser.add_argument("--method", default="diffanon")
     settings = parser.parse_args()
-    model = load_speaker_model(settings.model, "cpu")
+    model = load_model("embedder", settings.model)
     pipeline = Pipeline(settings.method, voices="speaker")
 
     def embed(clips: list[Samples]) -> np.ndarray:
-        return unit(model.embed(np.stack([model.describe(clip) for clip in clips])))
+        return unit(np.stack([model.embed(clip) for clip in clips]))
 
     sources = clips_by_speaker(settings.data, 5)[:VOICES]
     for title, step in (("one source speaker", 0), ("a different source speaker in each clip", 1)):

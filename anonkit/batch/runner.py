@@ -53,6 +53,7 @@ def run_batch(
             remove_partials(plan.targets)
     files = tuple(_file_result(job, outcomes[job], job in skipped) for job in plan.jobs)
     notices = (plan.speaker_notices if voices.scope == "speaker" else []) + outputs.notices
+    notices += {outcome.run_notice for outcome in outcomes.values()} - {""}
     return Result(plan.output, files, tuple(plan.ignored), tuple(notices))
 
 

@@ -18,7 +18,10 @@ def train(
     recipe: Annotated[str, typer.Option(help="A built-in recipe, or a YAML file.")] = "compact",
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The run's folder. Else runs/NAME-RECIPE."),
+        typer.Option("--output", "-o", help="The run's folder. Default: runs/NAME-RECIPE."),
+    ] = None,
+    init: Annotated[
+        Path | None, typer.Option(help="Weights to start from, as the recipe's start_from.")
     ] = None,
     device: Annotated[Literal["cpu", "cuda"], typer.Option(help="Where to train.")] = "cpu",
 ) -> None:
@@ -30,11 +33,15 @@ def train(
     trainer = plugins().find("trainer", name)
     path = _recipe_path(recipe, trainer.recipes)
     options = read_options(trainer.options_class, path)
+    if init:
+        if "start_from" not in type(options).model_fields:
+            raise AnonkitError(f"{name}: the recipe {recipe} cannot start from other weights")
+        options = options.model_copy(update={"start_from": init})
     corpus = Corpus.merge(read_corpus(folder) for folder in data)
     folder = output or Path("runs", f"{name}-{path.stem}")
     folder.mkdir(parents=True, exist_ok=True)
     weights = trainer(options).train(corpus, folder, device)
-    if os.environ.get("RANK", "0") == "0":  # Of a launcher's processes, one speaks for all.
+    if os.environ.get("RANK", "0") == "0":  # With several processes, only rank 0 prints.
         typer.echo(weights)
 
 

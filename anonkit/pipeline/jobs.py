@@ -36,3 +36,5 @@ class Outcome:
     error: str | None = None
     notices: tuple[str, ...] = ()
     muted: tuple[Span, ...] = ()
+    run_notice: str = ""
+    """Shown once for a run, however many files have it."""

@@ -39,6 +39,8 @@ if TYPE_CHECKING:
 
 _MAX_DEFAULT_WORKERS = 8
 """Each thread of a neural method holds a clip's tensors, and a run should fit in 2 GB."""
+_LONG_RECORDING = 60
+"""Seconds. About ten utterances, which an attacker can pool."""
 
 
 @dataclass(frozen=True)
@@ -221,7 +223,8 @@ class Pipeline:
         notices = tuple(notice.removeprefix(f"{job.source}: ") for notice in whole.notices)
         spans = annotations.muted(offset + recording.length / recording.rate)
         muted = ((max(0.0, start - offset), end - offset) for start, end in spans if end > offset)
-        return Outcome(None, notices, tuple(muted))
+        is_long = recording.length / recording.rate >= _LONG_RECORDING
+        return Outcome(None, notices, tuple(muted), self.method.long_speech_notice * is_long)
 
     def _render(
         self,

@@ -16,7 +16,8 @@ from study import load_speech, make_parser, name_of
 from anonkit.bench.statistics import interval, speaker_counts
 from anonkit.evaluation import RATE, Array, Clip
 from anonkit_easy import Easy, EasyOptions
-from anonkit_easy.loading import load_codec
+from anonkit_easy.recipe import EasyRecipe
+from anonkit_neural.weights import read_weights
 
 GROUPS = ("Speaker vector", "Layer 1", "Layers 2 to 8")
 
@@ -55,7 +56,7 @@ def code_use(rows: Mapping[int, Array], sizes: Sequence[int]) -> str:
 
 def main() -> None:
     settings = make_parser(__doc__).parse_args()
-    _, workshop, data = load_speech(settings)
+    _, context, data = load_speech(settings)
     read, acted = [*data.enrolment, *data.tests], data.emotional
     trials = [np.arange(len(read)) >= len(data.enrolment)]
     folds = np.array([data.folds[clip.speaker] for clip in acted])
@@ -64,8 +65,9 @@ def main() -> None:
     uses = []
     for weights in settings.weights:
         method = Easy(EasyOptions(checkpoint=weights))
-        sizes = [codebook.size for codebook in load_codec(weights)[0].quantizer]
-        found = workshop.map("Encoding", lambda c: describe(method, sizes, c), [*read, *acted])  # noqa: B023
+        codebooks = read_weights(weights, "easy").parse_recipe(EasyRecipe).quantizer
+        sizes = [codebook.size for codebook in codebooks]
+        found = context.map("Encoding", lambda c: describe(method, sizes, c), [*read, *acted])  # noqa: B023
         rows = dict(enumerate(map(np.stack, zip(*found, strict=True))))
         for group, title in enumerate(GROUPS):
             figures = [accuracy(read, rows[group][: len(read)], "speaker", trials)]

@@ -2,7 +2,7 @@
 
     python benchmarks/easy/rebuild.py DATA OUTPUT --parts speaker first rest 1 4 8
 
-A number is the method at that `--layers`. The other parts have no guidance, emphasis or room:
+A number is the method at that `--layers`. The other parts have no guidance or emphasis:
 `first` is layer 1, `rest` layers 2 to 8 and `swap` all eight, in a pseudo-voice; `speaker` is the
 source's vector with no layer, and `own` is it with all eight.
 Enrolment and trials share a pseudo-voice, so the lazy-informed EER is the one-voice attack's.
@@ -20,8 +20,8 @@ from anonkit import Pipeline, Samples
 from anonkit.audio.encode import write_audio
 from anonkit.bench.context import BenchContext
 from anonkit.bench.protocol import SystemSpec
-from anonkit.bench.reports import write_reports
-from anonkit.bench.runner import Benchmark
+from anonkit.bench.reports.folder import write_reports
+from anonkit.bench.runner import BenchmarkRunner
 from anonkit.evaluation import RATE, Clip, Dataset
 from anonkit_easy import Easy, EasyOptions
 
@@ -39,13 +39,13 @@ class Group(Easy):
         return self.decode(codes, rng, own, GROUPS[self.group])
 
 
-def rebuild(method: Easy, data: Dataset, folder: Path, workshop: BenchContext, key: str) -> None:
+def rebuild(method: Easy, data: Dataset, folder: Path, context: BenchContext, key: str) -> None:
     def write(pipeline: Pipeline, clip: Clip) -> None:
         write_audio(folder / f"{clip.id}.wav", [pipeline.anonymize(clip.read(), RATE)], RATE)
 
     for voices, clips in ("one", [*data.enrolment, *data.tests]), ("utterance", data.emotional):
-        pipeline = Pipeline(method, voices=voices, key=key, workers=workshop.workers)
-        workshop.map("Rebuilding", functools.partial(write, pipeline), clips)
+        pipeline = Pipeline(method, voices=voices, key=key, workers=context.workers)
+        context.map("Rebuilding", functools.partial(write, pipeline), clips)
 
 
 def main() -> None:
@@ -53,7 +53,7 @@ def main() -> None:
     parser.add_argument("output", type=Path, help="a folder for the reports")
     parser.add_argument("--parts", nargs="+", choices=[*GROUPS, *"12345678"], required=True)
     settings = parser.parse_args()
-    protocol, workshop, data = load_speech(settings)
+    protocol, context, data = load_speech(settings)
     key = secrets.token_hex(16)
     settings.output.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
@@ -68,10 +68,10 @@ def main() -> None:
                         Easy(EasyOptions(checkpoint=weights, layers=part)),
                     )
                 name, folder = f"{name_of(weights)} {name}", Path(scratch, str(len(systems)))
-                rebuild(method, data, folder, workshop, key)
+                rebuild(method, data, folder, context, key)
                 systems.append(SystemSpec(name=name, folder=folder))
         protocol = protocol.model_copy(update={"systems": tuple(systems)})
-        write_reports(Benchmark(protocol, workshop).run(), settings.output, ())
+        write_reports(BenchmarkRunner(protocol, context).run(), settings.output, ())
 
 
 if __name__ == "__main__":

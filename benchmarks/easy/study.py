@@ -10,7 +10,7 @@ from anonkit.bench.context import BenchContext
 from anonkit.bench.datasets import prepare
 from anonkit.bench.protocol import Protocol, load_protocol, override
 from anonkit.evaluation import Dataset
-from anonkit_easy.method import SHIPPED
+from anonkit_easy.recipe import SHIPPED
 
 
 def make_parser(description: str | None) -> argparse.ArgumentParser:
@@ -29,8 +29,8 @@ def make_parser(description: str | None) -> argparse.ArgumentParser:
 def load_speech(settings: argparse.Namespace) -> tuple[Protocol, BenchContext, Dataset]:
     protocol = load_protocol("standard").model_copy(update={"data": settings.data})
     protocol = override(protocol, settings.set)
-    workshop = BenchContext(Cache(user_cache_path("anonkit") / "bench"), settings.jobs)
-    return protocol, workshop, prepare(protocol, workshop)[0].dataset
+    context = BenchContext(Cache(user_cache_path("anonkit") / "bench"), settings.jobs)
+    return protocol, context, prepare(protocol, context)[0].dataset
 
 
 def name_of(weights: Path) -> str:

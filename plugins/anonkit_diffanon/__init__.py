@@ -4,7 +4,7 @@ from typing import Any
 
 import anonkit
 from anonkit_diffanon.method import DiffAnon
-from anonkit_diffanon.recipe import DiffAnonTrainer
+from anonkit_diffanon.trainer import DiffAnonTrainer
 
 
 @anonkit.hookimpl

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple, Protocol
 import torch
 from torch import Tensor
 
-from anonkit_neural.layers import unit_power
+from anonkit_neural.voices import VoicePool
 
 Predict = Callable[[Tensor, Tensor], Tensor]
 """From a noisy signal and its times to the clean signal."""
@@ -107,25 +107,23 @@ def source_guidance(w_pro: float, w_src: float) -> dict[Branch, float]:
     }
 
 
-def guiding_voices(pseudo: Tensor, pool: Tensor) -> dict[str, Tensor]:
-    """The speaker vectors that a `Branch` can name."""
-    average = unit_power(pool.mean(0)).expand_as(pseudo)
+def guiding_speakers(pseudo: Tensor, pool: VoicePool) -> dict[str, Tensor]:
+    """The speaker embeddings that a `Branch` can name."""
+    average = pool.average().expand_as(pseudo)
     return {"pseudo": pseudo, "average": average, "none": torch.zeros_like(pseudo)}
 
 
-def mixed(
-    weights: dict[Branch, float], denoise: Callable[[Branch, Tensor, Tensor], Tensor]
-) -> Predict:
+def mix(weights: dict[Branch, float], outputs: dict[Branch, Tensor]) -> Tensor:
     """The weighted sum of the denoiser's passes."""
-    return lambda x, time: torch.stack([w * denoise(b, x, time) for b, w in weights.items()]).sum(0)
+    return torch.stack([weight * outputs[branch] for branch, weight in weights.items()]).sum(0)
 
 
 def ddim(predict: Predict, noise: Tensor, steps: int, schedule: Noise = COSINE) -> Tensor:
     """Deterministic sampling."""
     times = torch.linspace(1, 0, steps + 1, device=noise.device)[:, None].expand(-1, len(noise))
     x = noise
-    for now, then in itertools.pairwise(times):
+    for now, then in itertools.pairwise(times[:-1]):
         clean = predict(x, now)
         (signal, spread), (next_signal, next_spread) = map(schedule.signal_and_noise, (now, then))
         x = next_signal * clean + next_spread * (x - signal * clean) / spread
-    return x
+    return predict(x, times[-2])

@@ -2,30 +2,37 @@
 
 from pathlib import Path
 
-from torch import nn
+import numpy as np
 
+from anonkit import AnonkitError, Stream
+from anonkit_diffanon.compact.converter import CompactConverter
+from anonkit_diffanon.compact.stream import DiffAnonStream
 from anonkit_diffanon.converter import Converter
-from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import KIND, DiffAnonNetwork
-from anonkit_diffanon.paper.converter import PaperConverter
-from anonkit_diffanon.paper.network import PaperNetwork
-from anonkit_diffanon.recipe import DiffAnonRecipe, PaperRecipe, Recipe
-from anonkit_neural.weights import load_weights
+from anonkit_diffanon.options import DiffAnonOptions
+from anonkit_diffanon.recipe import KIND
+from anonkit_neural.vocoder.network import load_vocoder
+from anonkit_neural.weights import read_weights
 
 
-def _build(recipe: Recipe) -> nn.Module:
-    if isinstance(recipe, DiffAnonRecipe):
-        return DiffAnonNetwork(recipe)
-    if isinstance(recipe, PaperRecipe) and recipe.parts:
-        return PaperNetwork(recipe, recipe.parts)
-    raise ValueError("the recipe lacks the sizes of its pretrained parts")
+def load_converter(options: DiffAnonOptions, path: Path, vocoder: Path) -> Converter:
+    weights = read_weights(path, KIND)
+    if "speaker_ids" in weights.tensors:
+        return CompactConverter(options, weights, vocoder)
+    if "manner_map" in weights.tensors:
+        from anonkit_diffanon.format1.converter import Format1Converter
+
+        return Format1Converter(options, weights, vocoder)
+    from anonkit_diffanon.paper.converter import PaperConverter
+
+    return PaperConverter(options, weights)
 
 
-def load_converter(
-    options: DiffAnonOptions, weights: Path, vocoder: Path
-) -> Converter | PaperConverter:
-    recipe, network = load_weights(weights, KIND, Recipe, _build)
-    if isinstance(recipe, PaperRecipe) and isinstance(network, PaperNetwork):
-        return PaperConverter(options, recipe, network)
-    assert isinstance(recipe, DiffAnonRecipe) and isinstance(network, DiffAnonNetwork)
-    return Converter(options, recipe, network, vocoder)
+def open_stream(converter: Converter, vocoder_path: Path, rng: np.random.Generator) -> Stream:
+    if not isinstance(converter, CompactConverter):
+        raise AnonkitError(f"{converter.options.checkpoint}: these weights cannot work live")
+    if converter.options.w_dur != 1:
+        raise AnonkitError("the rhythm of live speech cannot be replaced: add --w-dur 1")
+    vocoder = load_vocoder(vocoder_path, converter.device)
+    if not vocoder.causal:
+        raise AnonkitError(f"{vocoder_path}: live speech needs a vocoder from the causal recipe")
+    return DiffAnonStream(converter, vocoder, rng)

@@ -1,22 +1,24 @@
-"""DiffAnon's recipes, and the trainer that `anonkit train diffanon` finds."""
+"""DiffAnon's recipes. Importing this does not import torch."""
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
 import anonkit
+from anonkit_neural.compact.config import EncoderRecipe, ModelSize
 from anonkit_neural.settings import (
-    HubModel,
     Positive,
-    Pretrained,
+    PretrainedPart,
     Schedule,
-    StackSize,
     TokenizerConfig,
     Weight,
 )
+
+KIND = "diffanon"
 
 
 class Recipe(anonkit.Options):
@@ -27,32 +29,47 @@ class Recipe(anonkit.Options):
     def _choose(cls, values: Any, validate: ValidatorFunctionWrapHandler) -> Any:
         if cls is not Recipe or not isinstance(values, dict):
             return validate(values)
-        return (PaperRecipe if "codec" in values else DiffAnonRecipe).model_validate(values)
+        if "codec" in values:
+            return PaperRecipe.model_validate(values)
+        return CompactRecipe.model_validate(_migrate(values) if "bottleneck" in values else values)
 
 
-class Steadying(anonkit.Options):
-    pairs: int = Field(ge=8)
-    weight: Weight
+class LossWeights(anonkit.Options):
+    mel: Weight = 1
+    f0: Weight = 0.3
+    perceptual: Weight = 0.4
+    phones: Weight = 0.05
+    style_cycle: Weight = 0.02
+    emotion: Weight = 0.05
+    speaker_covariance: Weight = 0.1
+
+
+class CompactRecipe(Recipe):
+    format: Literal[2] = 2
+    start_from: Path | None = Field(None, exclude=True)
+    """Weights to train on from. They decide `model`, and the `encoder` stage is skipped."""
+    started_from: str | None = None
+    """A digest of those weights. Training fills this in."""
+    encoder: EncoderRecipe | None = None
+    """Without this stage or `start_from`, training starts from the shipped weights."""
+    model: ModelSize = ModelSize()
+    pool: int | None = Field(None, ge=2)
+    """How many of the corpus's speakers make the pool. Without it, the pool stays as it is."""
+    train_style: bool = True
+    probe_share: float = Field(0.25, gt=0, le=1)
+    losses: LossWeights = LossWeights()
     schedule: Schedule
 
 
-class DiffAnonRecipe(Recipe):
-    encoder: HubModel = HubModel()
-    encoder_width: Positive = 512
-    views: Positive
-    content: StackSize
-    bottleneck: Positive
-    bottleneck_noise: Weight
-    speaker_width: Positive
-    speaker_noise: Weight
-    trunk: StackSize
-    pitch_denoiser: StackSize
-    mel_denoiser: StackSize
-    emotions: tuple[str, ...] = ()
-    perceptual_weight: Weight
-    pool: int = Field(ge=2)
-    schedule: Schedule
-    steadying: Steadying | None = None
+def _migrate(old: dict[str, Any]) -> dict[str, Any]:
+    """Keep a format-1 recipe's pool, schedule and perceptual weight."""
+    warnings.warn(
+        "this recipe's network sizes are of format 1, which is no longer trained; "
+        "fine-tuning the shipped weights with its pool and schedule",
+        stacklevel=2,
+    )
+    kept = {key: old[key] for key in ("pool", "schedule") if key in old}
+    return kept | {"losses": {"perceptual": old.get("perceptual_weight", 0)}}
 
 
 class ProsodyConfig(anonkit.Options):
@@ -86,10 +103,10 @@ class Parts(anonkit.Options):
 
 
 class PaperRecipe(Recipe):
-    codec: Pretrained
-    prosody: Pretrained
+    codec: PretrainedPart
+    prosody: PretrainedPart
     prosody_layer: int = Field(ge=0)
-    speaker: Pretrained
+    speaker: PretrainedPart
     blocks: Positive
     kernel: Positive
     sampling_steps: int = Field(ge=1, le=1000)
@@ -104,19 +121,3 @@ class PaperRecipe(Recipe):
         if kernel % 2 == 0:
             raise ValueError("should be odd")
         return kernel
-
-
-class DiffAnonTrainer(anonkit.Trainer[DiffAnonRecipe | PaperRecipe]):
-    """DiffAnon's content bottleneck, denoisers and pool of voices."""
-
-    name = "diffanon"
-    options_class = Recipe
-    recipes = anonkit.CONFIGS / "recipes" / name
-
-    def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
-        from anonkit_diffanon import training
-        from anonkit_diffanon.paper import training as paper
-
-        if isinstance(self.recipe, PaperRecipe):
-            return paper.train(self.recipe, corpus, folder, device)
-        return training.train(self.recipe, corpus, folder, device)

@@ -1,78 +1,74 @@
-"""Guided sampling of pitch, then of mel frames."""
+"""Guided sampling of F0, then of mel frames."""
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
+from typing import Protocol
 
+import torch
 from torch import Tensor
 
 from anonkit_diffanon import diffusion
 from anonkit_diffanon.diffusion import Branch, Predict
-from anonkit_diffanon.method import DiffAnonOptions
-from anonkit_diffanon.network import Conditions, DiffAnonNetwork
+from anonkit_diffanon.options import DiffAnonOptions
 from anonkit_neural import spectra
+from anonkit_neural.compact.decoder import F0_WIDTH, MEL_WIDTH, Conditions
 from anonkit_neural.layers import pair, unpair
-from anonkit_neural.pitch import Pitch
+from anonkit_neural.pitch import F0Track
 
 _TEMPERATURE = 0.7
 
-Denoise = Callable[[Tensor, Tensor, Conditions], Tensor]
+
+class Denoisers(Protocol):
+    def denoise_f0(self, noisy: Tensor, time: Tensor, given: Conditions) -> Tensor: ...
+
+    def denoise_mel(self, noisy: Tensor, time: Tensor, given: Conditions, f0: Tensor) -> Tensor: ...
 
 
-class Sampler:
-    """Says `content` as `speaker`. Noise is shaped like its result, (batch, frames, channels)."""
+def sample(
+    denoisers: Denoisers,
+    options: DiffAnonOptions,
+    read: Callable[[Tensor], Tensor],
+    speakers: Mapping[str, Tensor],
+    prosody: Tensor,
+    noise: Callable[[int], Tensor],
+) -> tuple[Tensor, F0Track]:
+    """Return log-mel frames and their F0. All passes of a network run as one batch.
 
-    def __init__(
-        self,
-        network: DiffAnonNetwork,
-        options: DiffAnonOptions,
-        content: Tensor,
-        speaker: Tensor,
-        mask: Tensor | None = None,
-    ) -> None:
-        self.network = network
-        self.options = options
-        self.content = content
-        self.mask = mask
-        self.voices = diffusion.guiding_voices(speaker, network.pool)
-        self.texts: dict[str, Tensor] = {}
+    `speakers` is by `Branch.speaker`, and `read` gives `Conditions.content` for several of them
+    joined along the batch. `noise` gives Gaussian noise of the shape (batch, steps, its argument).
+    """
+    guidance = diffusion.guidance(options.w_pro, options.w_spk)
+    source_guidance = diffusion.source_guidance(options.w_pro, options.w_src)
+    names = list(dict.fromkeys(branch.speaker for branch in guidance | source_guidance))
+    contents = read(torch.cat([speakers[name] for name in names])).chunk(len(names))
 
-    def usual_voicing(self) -> Tensor:
-        """The frames that this speaker would voice, judging by the content alone."""
-        blank = self.content.new_zeros(*self.content.shape[:2], self.network.prosody_width)
-        given = self._given(Branch(prosody=False, speaker="pseudo"), blank)
-        guess = self.network.denoise_pitch(blank[..., :4], blank.new_ones(len(blank)), given)
-        return Pitch.from_channels(unpair(guess)).voiced
+    def passes(
+        denoise: Callable[..., Tensor], branches: Collection[Branch], *inputs: Tensor
+    ) -> dict[Branch, Tensor]:
+        given = Conditions(
+            torch.cat([contents[names.index(branch.speaker)] for branch in branches]),
+            torch.cat([prosody * branch.prosody for branch in branches]),
+            torch.cat([speakers[branch.speaker] for branch in branches]),
+        )
+        noisy, time, *more = (torch.cat([x] * len(branches)) for x in inputs)
+        outputs = denoise(noisy, time, given, *more).chunk(len(branches))
+        return dict(zip(branches, outputs, strict=True))
 
-    def pitch(self, prosody: Tensor, noise: Tensor) -> Pitch:
-        guided = self._guided(self.network.denoise_pitch, prosody)
-        return Pitch.from_channels(self._sample(guided, noise))
+    def predict_f0(x: Tensor, time: Tensor) -> Tensor:
+        return diffusion.mix(guidance, passes(denoisers.denoise_f0, guidance, x, time))
 
-    def mel(self, prosody: Tensor, pitch: Pitch, noise: Tensor) -> Tensor:
-        denoise = functools.partial(self.network.denoise_mel, melody=pitch.melody())
-        guided = self._guided(denoise, prosody)
-        weights = diffusion.source_guidance(self.options.w_pro, self.options.w_src)
-        correction = self._mixed(denoise, prosody, weights)
-
-        def corrected(x: Tensor, time: Tensor) -> Tensor:
-            push = spectra.outline(unpair(correction(x, time)), spectra.ENVELOPE_TERMS)
-            return guided(x, time) + pair(push)
-
-        return spectra.unstandardize(self._sample(corrected if weights else guided, noise))
-
-    def _given(self, branch: Branch, prosody: Tensor) -> Conditions:
-        voice = self.voices[branch.speaker]
-        if branch.speaker not in self.texts:
-            self.texts[branch.speaker] = self.network.read(self.content, voice, self.mask)
-        return Conditions(self.texts[branch.speaker], prosody * branch.prosody, voice, self.mask)
-
-    def _guided(self, denoise: Denoise, prosody: Tensor) -> Predict:
-        weights = diffusion.guidance(self.options.w_pro, self.options.w_spk)
-        return self._mixed(denoise, prosody, weights)
-
-    def _mixed(self, denoise: Denoise, prosody: Tensor, weights: dict[Branch, float]) -> Predict:
-        return diffusion.mixed(
-            weights, lambda b, x, time: denoise(x, time, self._given(b, prosody))
+    def predict_mel(x: Tensor, time: Tensor) -> Tensor:
+        outputs = passes(denoisers.denoise_mel, guidance | source_guidance, x, time, harmonics)
+        frames = diffusion.mix(guidance, outputs)
+        if not source_guidance:
+            return frames
+        # Only the envelope: guidance that also moved the harmonics would sound rough.
+        return frames + pair(
+            spectra.cepstral_smooth(unpair(diffusion.mix(source_guidance, outputs)))
         )
 
-    def _sample(self, predict: Predict, noise: Tensor) -> Tensor:
-        return unpair(diffusion.ddim(predict, _TEMPERATURE * pair(noise), self.options.steps))
+    def ddim(predict: Predict, width: int) -> Tensor:
+        return unpair(diffusion.ddim(predict, _TEMPERATURE * noise(width), options.steps))
+
+    f0 = F0Track.from_channels(ddim(predict_f0, F0_WIDTH))
+    harmonics = f0.f0_conditioning()
+    return spectra.unstandardize(ddim(predict_mel, MEL_WIDTH)), f0

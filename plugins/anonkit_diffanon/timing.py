@@ -5,7 +5,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
-from anonkit_neural import analysis
+from anonkit.utils.masks import true_runs
+from anonkit_neural.compact.prosody import smooth
+from anonkit_neural.layers import unit_power
 
 Floats = NDArray[np.float64]
 
@@ -21,16 +23,33 @@ _MOST_STRETCH = 1.2
 """Speech as a whole gets no faster or slower than this. Pauses take up the rest."""
 
 
-def new_durations(content: Tensor, samples: Tensor, rng: np.random.Generator) -> Floats:
-    """How long each step of one clip's content lasts in a new rhythm. They average one.
+def replace_rhythm(
+    tracks: list[Tensor],
+    content: Tensor,
+    pauses: Tensor,
+    samples: Tensor,
+    w_dur: float,
+    rng: np.random.Generator,
+) -> list[Tensor]:
+    """Retime one clip's (1, time, ...) tracks, keeping the share `w_dur` of its own rhythm."""
+    if w_dur == 1:
+        return tracks
+    durations = new_durations(content, pauses, samples, rng)
+    return [retime(track, durations + w_dur * (1 - durations)) for track in tracks]
+
+
+def new_durations(
+    content: Tensor, pauses: Tensor, samples: Tensor, rng: np.random.Generator
+) -> Floats:
+    """How long each step of the content lasts in a new rhythm. They average one.
 
     Digital silence stays where it is, so no word moves into a span that is muted.
     """
-    change = content.diff(dim=1, prepend=content[:, :1]).norm(dim=-1)
-    pace = analysis.smooth(change, 5)[0].double().cpu().numpy() + 0.1
-    quiet = (analysis.activity(samples)[0, :, 0] < 0.5).cpu().numpy()
-    durations = np.ones(len(pace))
-    for run in _runs(samples.view(len(pace), -1).any(1).cpu().numpy()):
+    change = unit_power(content).diff(dim=1, prepend=unit_power(content[:, :1])).norm(dim=-1)
+    pace = smooth(change, 9)[0].double().cpu().numpy()
+    pace = pace / (pace.mean() + 1e-9) + 0.1
+    quiet, durations = pauses.cpu().numpy(), np.ones(len(pace))
+    for run in true_runs(samples.view(len(pace), -1).any(1).cpu().numpy()):
         durations[run] = _rhythm(pace[run], quiet[run], rng)
     return durations
 
@@ -43,7 +62,7 @@ def _rhythm(pace: Floats, quiet: NDArray[np.bool_], rng: np.random.Generator) ->
     durations: Floats = pace**_EVENNESS * np.exp(tempo)
 
     paused = np.zeros(count, bool)
-    for run in _runs(quiet):
+    for run in true_runs(quiet):
         if (length := run.stop - run.start) >= _SHORTEST_PAUSE:
             paused[run] = True
             durations[run] = _USUAL_PAUSE * rng.lognormal(0, _PAUSE_SPREAD) / length
@@ -57,17 +76,13 @@ def _rhythm(pace: Floats, quiet: NDArray[np.bool_], rng: np.random.Generator) ->
     return durations
 
 
-def _runs(marks: NDArray[np.bool_]) -> list[slice]:
-    edges = np.flatnonzero(np.diff(marks, prepend=False, append=False))
-    return [slice(start, stop) for start, stop in edges.reshape(-1, 2)]
-
-
 def retime(track: Tensor, durations: Floats) -> Tensor:
-    """Resample (batch, time, channels), at any multiple of the step rate, to new durations."""
+    """Resample (1, time, ...), at any multiple of the step rate, to new durations."""
     times = np.arange(track.shape[1])
     ends = np.repeat(durations, len(times) // len(durations)).cumsum()
     middles = ends - np.diff(ends, prepend=0) / 2
     source = torch.from_numpy(np.interp(times + 0.5, middles, times)).to(track)
     before = source.long()
     after = (before + 1).clamp(max=len(times) - 1)
-    return torch.lerp(track[:, before], track[:, after], (source - before)[:, None])
+    fractions = (source - before).view(-1, *[1] * (track.ndim - 2))
+    return torch.lerp(track[:, before], track[:, after], fractions)

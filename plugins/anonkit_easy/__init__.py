@@ -3,8 +3,9 @@
 from typing import Any
 
 import anonkit
-from anonkit_easy.method import Codes, Easy, EasyOptions
-from anonkit_easy.recipe import EasyTrainer
+from anonkit_easy.method import Easy
+from anonkit_easy.options import Codes, EasyOptions
+from anonkit_easy.trainer import EasyTrainer
 
 __all__ = ["Codes", "Easy", "EasyOptions"]
 

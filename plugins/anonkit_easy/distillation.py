@@ -38,8 +38,8 @@ def fit_tokens(steps: Tensor, count: int, seed: int) -> Tensor:
     return torch.from_numpy(means.cluster_centers_)
 
 
-def kept_layers(quantized: Quantized) -> tuple[Tensor, Tensor]:
-    """The sum of a random number of layers for each example, and that number.
+def kept_layers(quantized: Quantized) -> Tensor:
+    """The sum of a random number of layers for each example.
 
     Layer 1 learns only from examples that keep every layer, so it is never rewarded for carrying
     what a dropped one would have told.
@@ -48,7 +48,7 @@ def kept_layers(quantized: Quantized) -> tuple[Tensor, Tensor]:
     kept = torch.randint(1, LAYERS + 1, (len(first),), device=first.device)
     first = torch.where(kept[:, None, None] == LAYERS, first, first.detach())
     wanted = torch.arange(2, LAYERS + 1, device=first.device)[:, None] <= kept
-    return first + (rest * wanted[..., None, None]).sum(0), kept
+    return first + (rest * wanted[..., None, None]).sum(0)
 
 
 def _perceptron(inputs: int, outputs: int) -> nn.Module:
@@ -73,22 +73,24 @@ class Heads(nn.Module):
         def over_speech(losses: Tensor) -> Tensor:
             return (losses * targets.is_speech).mean()
 
-        def who(logits: Tensor) -> Tensor:
+        def speaker_loss(logits: Tensor) -> Tensor:
             return over_speech(F.cross_entropy(logits, targets.speakers, reduction="none"))
 
-        def what(logits: Tensor) -> Tensor:
+        def token_loss(logits: Tensor) -> Tensor:
             return F.cross_entropy(logits.flatten(0, 1), targets.tokens.flatten())
 
         first, rest = quantized.layers[0], quantized.layers[1:].sum(0)
         hidden = reverse_gradient(rest, self.reversal)
-        ours, theirs = self.emotion(rest).log_softmax(-1), targets.emotions.log_softmax(-1)
+        student, teacher = self.emotion(rest).log_softmax(-1), targets.emotions.log_softmax(-1)
         return {
             "commitment": quantized.commitment,
-            "speaker": who(_SHARPNESS * F.normalize(speaker) @ F.normalize(self.voices).T),
-            "semantic": what(self.semantic(first)),
-            "emotion": over_speech((theirs.exp() * (theirs - ours)).sum(-1).mean(1)),
-            "speaker_adversary": who(self.speaker_adversary(self.speaker_traits(hidden).mean(1))),
-            "token_adversary": what(self.token_adversary(hidden)),
+            "speaker": speaker_loss(_SHARPNESS * F.normalize(speaker) @ F.normalize(self.voices).T),
+            "semantic": token_loss(self.semantic(first)),
+            "emotion": over_speech((teacher.exp() * (teacher - student)).sum(-1).mean(1)),
+            "speaker_adversary": speaker_loss(
+                self.speaker_adversary(self.speaker_traits(hidden).mean(1))
+            ),
+            "token_adversary": token_loss(self.token_adversary(hidden)),
         }
 
 

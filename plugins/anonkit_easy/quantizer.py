@@ -9,7 +9,7 @@ from torch import Tensor, nn
 
 from anonkit_easy.recipe import Codebook
 
-_MEMORY = 0.995
+_DECAY = 0.995
 _DEAD = 0.02
 """An entry that is used less than this, relative to an even share, is moved onto a recent input."""
 
@@ -39,7 +39,7 @@ class Layer(nn.Module):
         """How many codes a clip of this many steps has."""
         return 1 if self.stride == "clip" else -(-steps // self.stride)
 
-    def gather(self, residual: Tensor) -> Tensor:
+    def pool(self, residual: Tensor) -> Tensor:
         """This layer's channels, averaged over the steps that share a code."""
         own = residual[..., self.start : self.end]
         if self.stride == "clip":
@@ -47,8 +47,8 @@ class Layer(nn.Module):
         filled = F.pad(own.mT, (0, -own.shape[1] % self.stride), "replicate")
         return F.avg_pool1d(filled, self.stride).mT
 
-    def spread(self, vectors: Tensor, steps: int) -> Tensor:
-        """Undo `gather`, gliding from each code to the next."""
+    def upsample(self, vectors: Tensor, steps: int) -> Tensor:
+        """Undo `pool`, by linear interpolation."""
         if self.stride == "clip":
             vectors = vectors.expand(-1, steps, -1)
         elif self.stride > 1:
@@ -56,11 +56,11 @@ class Layer(nn.Module):
         return F.pad(vectors[:, :steps], (self.start, self.channels - self.end))
 
     @torch.no_grad()
-    def learn(self, vectors: Tensor, codes: Tensor) -> None:
-        share = (1 - _MEMORY) * len(self.entries) / len(codes)
+    def update_ema(self, vectors: Tensor, codes: Tensor) -> None:
+        share = (1 - _DECAY) * len(self.entries) / len(codes)
         hits = torch.zeros_like(self.usage).index_add_(0, codes, vectors.new_ones(len(codes)))
         pull = torch.zeros_like(self.entries).index_add_(0, codes, vectors - self.entries[codes])
-        usage = _MEMORY * self.usage + share * hits
+        usage = _DECAY * self.usage + share * hits
         entries = self.entries + share * pull / usage[:, None].clamp(min=1e-9)
         dead = usage < _DEAD
         fresh = vectors[torch.randint(len(vectors), dead.shape, device=dead.device)]
@@ -73,7 +73,7 @@ def nearest(vectors: Tensor, entries: Tensor) -> Tensor:
         return (entries.square().sum(1) - 2 * vectors.detach().float() @ entries.T).argmin(-1)
 
 
-class Quantizer(nn.Module):
+class ResidualVectorQuantizer(nn.Module):
     def __init__(self, codebooks: Sequence[Codebook], channels: int) -> None:
         super().__init__()
         self.layers = [Layer(codebook, channels) for codebook in codebooks]
@@ -83,17 +83,17 @@ class Quantizer(nn.Module):
     def forward(self, latent: Tensor) -> Quantized:
         residual, codes, parts, errors = latent.float(), [], [], []
         for layer in self.layers:
-            vectors = layer.gather(residual)
+            vectors = layer.pool(residual)
             codes.append(nearest(vectors, layer.entries))
             chosen = layer.entries[codes[-1]]
             if self.training:
-                layer.learn(vectors.flatten(0, 1), codes[-1].flatten())
+                layer.update_ema(vectors.flatten(0, 1), codes[-1].flatten())
             errors.append(F.mse_loss(vectors, chosen))
-            parts.append(layer.spread(vectors + (chosen - vectors).detach(), latent.shape[1]))
+            parts.append(layer.upsample(vectors + (chosen - vectors).detach(), latent.shape[1]))
             residual = residual - parts[-1]
         return Quantized(codes, torch.stack(parts), torch.stack(errors).sum())
 
     def look_up(self, codes: Sequence[Tensor], steps: int) -> Tensor:
         """`Quantized.layers` for these codes."""
         pairs = zip(self.layers, codes, strict=True)
-        return torch.stack([layer.spread(layer.entries[own], steps) for layer, own in pairs])
+        return torch.stack([layer.upsample(layer.entries[own], steps) for layer, own in pairs])

@@ -1,25 +1,33 @@
-"""EASY's recipe, and the trainer that `anonkit train easy` finds."""
+"""EASY's recipe. Importing this does not import torch."""
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, NonNegativeInt, model_validator
 
 import anonkit
+from anonkit.utils.options import read_options
+from anonkit_neural.compact import config
 from anonkit_neural.settings import (
-    HubModel,
     Positive,
-    Pretrained,
+    PretrainedPart,
     Schedule,
-    StackSize,
     TokenizerConfig,
     Weight,
 )
 
 KIND = "easy"
 LAYERS = 8
+SHIPPED = Path(__file__).with_name("compact.safetensors")
+COMPACT_CHANNELS = [
+    config.PHONE_WIDTH,
+    config.DETAIL_WIDTH,
+    config.STYLE_WIDTH,
+    config.CONTOUR_WIDTH,
+]
 
 
 class Codebook(anonkit.Options):
@@ -40,30 +48,18 @@ class LossWeights(anonkit.Options):
     """Scales the reversed gradient of both adversaries."""
 
 
-class MelParts(anonkit.Options):
-    """Whisper's features in; pitch and mel frames out, for the shared vocoder."""
+class CompactParts(anonkit.Options):
+    """The compact encoder and decoder, frozen."""
 
-    kind: Literal["mel"] = "mel"
-    encoder: HubModel = HubModel()
-    encoder_width: Positive = 512
-    views: Positive
-    content_channels: Positive
-    manner_channels: Positive
-    contour_channels: int = Field(ge=2)
-    speaker_hidden: Positive
-    content: StackSize
-    contours: StackSize
-    trunk: StackSize
-    pitch: StackSize
-    mel: StackSize
-    calm_emotion: str = "neu"
-    """The label that the teacher gives to clips which have none."""
-    listener: HubModel | None = None
-    """The encoder of the perceptual loss."""
+    kind: Literal["compact"] = "compact"
+    adapter_width: Positive
+    model: config.ModelSize = config.ModelSize()
+    started_from: str | None = None
+    """A digest of the weights that training began with. It fills this in, and `model`."""
 
     @property
     def channels(self) -> int:
-        return self.content_channels + self.manner_channels + self.contour_channels
+        return sum(COMPACT_CHANNELS)
 
 
 class EmotionTeacherSize(anonkit.Options):
@@ -75,14 +71,14 @@ class EmotionTeacherSize(anonkit.Options):
 
 
 class WaveParts(anonkit.Options):
-    """A waveform in and out, with pretrained teachers and critics."""
+    """A waveform in and out, with pretrained teachers and discriminators."""
 
     kind: Literal["wave"] = "wave"
     autoencoder: TokenizerConfig
     speaker_hidden: int = Field(gt=0, multiple_of=2)
-    semantic: Pretrained
+    semantic: PretrainedPart
     semantic_layer: Positive
-    emotion: Pretrained
+    emotion: PretrainedPart
     emotion_size: EmotionTeacherSize
     critic_width: Positive
     matching_weight: Weight
@@ -93,11 +89,12 @@ class WaveParts(anonkit.Options):
 
 
 class EasyRecipe(anonkit.Options):
-    parts: MelParts | WaveParts = Field(discriminator="kind")
+    format: Literal[1, 2] = Field(1, exclude_if=lambda number: number == 1)
+    parts: CompactParts | WaveParts = Field(discriminator="kind")
     quantizer: tuple[Codebook, ...] = Field(min_length=LAYERS, max_length=LAYERS)
-    speaker_width: Positive
-    tokens: int = Field(ge=2)
-    pool: int = Field(ge=2)
+    speaker_width: Positive = config.SPEAKER_WIDTH
+    tokens: int = Field(len(config.PHONES), ge=2)
+    pool: int = Field(64, ge=2)
     losses: LossWeights = LossWeights()
     start_from: Path | None = Field(None, exclude=True)
     start_only: tuple[str, ...] = ("",)
@@ -106,8 +103,28 @@ class EasyRecipe(anonkit.Options):
     """Multipliers of the learning rate, by prefix of a parameter's name."""
     schedule: Schedule
 
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, values: Any) -> Any:
+        """Keep the losses and the schedule of a format-1 compact recipe."""
+        parts = values.get("parts") if isinstance(values, dict) else None
+        if not (isinstance(parts, dict) and parts.get("kind") == "mel"):
+            return values
+        warnings.warn(
+            "this recipe's networks are of format 1, which is no longer trained; "
+            "using the built-in compact recipe with its losses and schedule",
+            stacklevel=2,
+        )
+        built_in = read_options(cls, anonkit.CONFIGS / "recipes" / KIND / "compact.yaml")
+        return dict(built_in) | {
+            key: values[key] for key in ("losses", "schedule") if key in values
+        }
+
     @model_validator(mode="after")
-    def _channels_exist(self) -> Self:
+    def _check_sizes(self) -> Self:
+        fixed = config.SPEAKER_WIDTH, len(config.PHONES)
+        if self.parts.kind == "compact" and (self.speaker_width, self.tokens) != fixed:
+            raise ValueError("the compact model decides speaker_width and tokens: leave them out")
         for start, end in (layer.channels for layer in self.quantizer):
             if not start < end <= self.parts.channels:
                 raise ValueError(
@@ -115,24 +132,3 @@ class EasyRecipe(anonkit.Options):
                     f"{self.parts.channels}"
                 )
         return self
-
-
-class EasyTrainer(anonkit.Trainer[EasyRecipe]):
-    """EASY's encoders, quantizer, decoder and pool of voices."""
-
-    name = "easy"
-    options_class = EasyRecipe
-    recipes = anonkit.CONFIGS / "recipes" / name
-
-    def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
-        from anonkit_easy.mel import training as mel
-        from anonkit_easy.wave import training as wave
-        from anonkit_neural.training.features import count_speakers
-        from anonkit_neural.training.team import training_device
-
-        place = training_device(device)
-        pool = min(self.recipe.pool, count_speakers(corpus))
-        recipe = self.recipe.model_copy(update={"pool": pool})
-        if isinstance(recipe.parts, MelParts):
-            return mel.train(recipe, recipe.parts, corpus, folder, place)
-        return wave.train(recipe, recipe.parts, corpus, folder, place)

@@ -1,9 +1,9 @@
-"""Parts that the neural methods share: analysis, the vocoder, weights files and training."""
+"""What the neural methods share: the compact model, the vocoder, weights files and training."""
 
 from typing import Any
 
 import anonkit
-from anonkit_neural.vocoder.recipe import VocoderTrainer
+from anonkit_neural.vocoder.trainer import VocoderTrainer
 
 
 @anonkit.hookimpl

@@ -4,34 +4,21 @@ import hashlib
 from pathlib import Path
 from typing import Any, TypeVar
 
-import huggingface_hub
 import safetensors.torch
 import torch
-import yaml
 from torch import Tensor, nn
 
 from anonkit import AnonkitError
 from anonkit.interfaces import OptionsT
-from anonkit.utils.files import read_text
-from anonkit.utils.options import validate
-from anonkit_neural.settings import Pretrained
+from anonkit.utils.files import file_digest, read_text
+from anonkit.utils.hub import hub_file
+from anonkit.utils.options import parse_yaml, validate
+from anonkit_neural.settings import PretrainedPart
 
 ModuleT = TypeVar("ModuleT", bound=nn.Module)
 
 
-def hub_file(repo: str, name: str, revision: str) -> Path:
-    """A pinned revision that is already in the hub's cache is found without the network."""
-    try:
-        return Path(huggingface_hub.hf_hub_download(repo, name, revision=revision))
-    except Exception as error:
-        cause = str(error).strip().partition("\n")[0]
-        raise AnonkitError(
-            f"cannot download the model {repo} from Hugging Face, which the first run needs: "
-            f"{cause}"
-        ) from error
-
-
-def locate(part: Pretrained, name: str) -> Path:
+def locate(part: PretrainedPart, name: str) -> Path:
     if part.folder is None:
         if part.repo is None:
             raise AnonkitError(f"the recipe gives neither a repo nor a folder for {name}")
@@ -45,15 +32,12 @@ def locate(part: Pretrained, name: str) -> Path:
     return path
 
 
-def read_config(part: Pretrained, config_class: type[OptionsT]) -> OptionsT:
+def read_config(part: PretrainedPart, config_class: type[OptionsT]) -> OptionsT:
     """The keys of a JSON or YAML file that `config_class` knows. All others are ignored."""
     if part.config is None:
         raise AnonkitError(f"the recipe gives no config to go with {part.weights}")
     path = locate(part, part.config)
-    try:
-        values = yaml.safe_load(read_text(path).expandtabs())
-    except yaml.YAMLError:
-        values = None
+    values = parse_yaml(read_text(path), str(path))
     if not isinstance(values, dict):
         raise AnonkitError(f"{path}: not a plain JSON or YAML table of settings")
     known = {key: values[key] for key in config_class.model_fields if key in values}
@@ -61,7 +45,7 @@ def read_config(part: Pretrained, config_class: type[OptionsT]) -> OptionsT:
 
 
 def load_into(
-    module: ModuleT, part: Pretrained, within: str | None = None, prefix: str = ""
+    module: ModuleT, part: PretrainedPart, within: str | None = None, prefix: str = ""
 ) -> ModuleT:
     """Fill and freeze `module`.
 
@@ -85,10 +69,7 @@ def load_into(
     return module.requires_grad_(False).eval()
 
 
-def weights_digest(*parts: Pretrained) -> str:
+def weights_digest(*parts: PretrainedPart) -> str:
     """Names the parts by their content, wherever they came from."""
-    digest = hashlib.sha256()
-    for part in parts:
-        with locate(part, part.weights).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:16]
+    digests = (bytes.fromhex(file_digest(locate(part, part.weights))) for part in parts)
+    return hashlib.sha256(b"".join(digests)).hexdigest()[:16]

@@ -21,7 +21,7 @@ class HubModel(Options):
     revision: str = "e37978b90ca9030d5170a5c07aadb050351a65bb"
 
 
-class Pretrained(Options):
+class PretrainedPart(Options):
     """Where a model's files are: in a local `folder`, or else in a `repo` on Hugging Face."""
 
     repo: str | None = None
@@ -77,5 +77,7 @@ class Schedule(Options):
     validation_share: float = Field(0.02, gt=0, le=0.5)
     emotion_weight: Weight = 1
     seed: int = Field(0, ge=0)
+    muon: bool = False
+    """Whether Muon, in place of AdamW, trains the hidden matrices."""
     precision: Precision = Field("auto", exclude=True)
     """Not saved, so that it is no part of what tells one run from another."""

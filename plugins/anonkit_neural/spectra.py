@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from anonkit_neural import streaming
+
 RATE = 16000
 HOP = 160
 STRIDE = 2 * HOP
@@ -17,8 +19,8 @@ BANDS = 80
 FLOOR = 1e-8
 LEVEL = 0.1
 """The speech level at which every network works."""
-ENVELOPE_TERMS = 24
-"""An `outline` with the formants. Guidance that also moved the harmonics would sound rough."""
+_ENVELOPE_TERMS = 24
+"""Cepstral coefficients that keep the formants and drop the harmonics."""
 
 
 @functools.cache
@@ -33,14 +35,20 @@ def mel_filters(size: int, bands: int, device: torch.device) -> Tensor:
     mels = torch.linspace(0, 15 + math.log(RATE / 2000) / step, bands + 2)
     edges = torch.where(mels < 15, mels * 200 / 3, 1000 * torch.exp((mels - 15) * step))
     low, centre, high = edges[:-2], edges[1:-1], edges[2:]
-    hertz = torch.linspace(0, RATE / 2, size // 2 + 1)[:, None]
-    triangles = torch.minimum((hertz - low) / (centre - low), (high - hertz) / (high - centre))
+    frequencies = torch.linspace(0, RATE / 2, size // 2 + 1)[:, None]
+    triangles = torch.minimum(
+        (frequencies - low) / (centre - low), (high - frequencies) / (high - centre)
+    )
     return (triangles.clamp(min=0) * 2 / (high - low)).to(device)
 
 
 def frame(samples: Tensor, size: int = WINDOW, hop: int = HOP) -> Tensor:
-    """One stretch of `size` samples centred on the start of each hop."""
-    return F.pad(samples, (size // 2, size // 2 - 1)).unfold(-1, size, hop)
+    """One stretch of `size` samples centred on the start of each hop.
+
+    In a stream, frames of the default size run one frame late.
+    """
+    after = size // 2 - (hop if streaming.is_active() else 1)
+    return streaming.pad(samples, size // 2, after, samples.ndim - 1).unfold(-1, size, hop)
 
 
 def stft(samples: Tensor, size: int = WINDOW, hop: int = HOP) -> Tensor:
@@ -86,8 +94,8 @@ def log_gains(mel: Tensor) -> Tensor:
         return (mel - white) @ F.normalize(filters, 1, -1).T * (math.log(10) / 2)
 
 
-def outline(mel: Tensor, terms: int) -> Tensor:
-    """The level and broad shape of each frame: the first terms of its cosine series."""
+def cepstral_smooth(mel: Tensor, terms: int = _ENVELOPE_TERMS) -> Tensor:
+    """The spectral envelope of each frame, from its first cepstral coefficients."""
     bands = torch.arange(BANDS, device=mel.device)[:, None] + 0.5
     cosines = torch.cos(math.pi / BANDS * bands * torch.arange(terms, device=mel.device))
     cosines = F.normalize(cosines, dim=0)
@@ -118,10 +126,10 @@ def normalize(samples: Tensor) -> Tensor:
     return samples * (LEVEL / speech_level(samples).clamp(min=1e-7))
 
 
-def harmonic_template(pitch: Tensor, voiced: Tensor) -> Tensor:
-    """The ripple that harmonics of `pitch` leave in log-mel frames; zero where unvoiced."""
-    hertz = torch.linspace(0, RATE / 2, BINS, device=pitch.device)
-    pitch = pitch[..., None]
-    offset = hertz - (hertz / pitch).round().clamp(min=1) * pitch
-    lobes = torch.exp(-(offset / 21).square().clamp(max=20)) * pitch / 37 + 0.02
+def harmonic_template(f0: Tensor, voiced: Tensor) -> Tensor:
+    """The ripple that harmonics of `f0` leave in log-mel frames; zero where unvoiced."""
+    frequencies = torch.linspace(0, RATE / 2, BINS, device=f0.device)
+    f0 = f0[..., None]
+    offset = frequencies - (frequencies / f0).round().clamp(min=1) * f0
+    lobes = torch.exp(-(offset / 21).square().clamp(max=20)) * f0 / 37 + 0.02
     return (to_mel(lobes) + math.log10(RATE / WINDOW)) * voiced[..., None]

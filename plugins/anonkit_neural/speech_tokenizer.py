@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from anonkit import AnonkitError
 from anonkit_neural import pretrained
 from anonkit_neural.libraries import import_alone
-from anonkit_neural.settings import Pretrained, TokenizerConfig
+from anonkit_neural.settings import PretrainedPart, TokenizerConfig
 
 
 class SpeechTokenizer(nn.Module):
@@ -41,13 +41,13 @@ class SpeechTokenizer(nn.Module):
         latents: Tensor = self.quantizer.decode(codes.long().permute(2, 0, 1))
         return latents.mT
 
-    def speak(self, latents: Tensor) -> Tensor:
+    def decode(self, latents: Tensor) -> Tensor:
         """(batch, samples) of any latents, quantized or not."""
         samples: Tensor = self.decoder(latents.mT)
         return samples[:, 0]
 
 
-def load_tokenizer(part: Pretrained, config: TokenizerConfig) -> SpeechTokenizer:
+def load_tokenizer(part: PretrainedPart, config: TokenizerConfig) -> SpeechTokenizer:
     codec = pretrained.load_into(SpeechTokenizer(config), part)
     if not all(layer.codebook.any() for layer in codec.quantizer.vq.layers):
         raise AnonkitError(f"{part.weights}: the codec is untrained: a codebook is all zeros")

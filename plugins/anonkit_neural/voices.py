@@ -1,4 +1,6 @@
-"""Pseudo-voices: blends of training voices, chosen without a look at the source."""
+"""Pseudo-voices: blends of training speakers, chosen without a look at the source."""
+
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -10,18 +12,25 @@ BLEND = 4
 _NEIGHBOURS = 20
 
 
-def blend_weights(pitches: Tensor, rng: np.random.Generator) -> Tensor:
-    """Each pool voice's share in a new voice.
+class VoicePool(NamedTuple):
+    embeddings: Tensor
+    """(speakers, width), at unit power."""
+    f0: Tensor
+    """Each speaker's mean height of F0."""
 
-    The voices are of like pitch, since a mix of deep and high ones would always land in the middle.
-    """
-    anchor = pitches[rng.integers(len(pitches))]
-    neighbours = (pitches - anchor).abs().argsort(stable=True)[:_NEIGHBOURS].numpy()
-    chosen = rng.choice(neighbours, min(BLEND, len(neighbours)), replace=False)
-    weights = np.zeros(len(pitches), np.float32)
-    weights[chosen] = rng.uniform(1, 2, len(chosen))
-    return torch.from_numpy(weights / weights.sum())
+    def average(self) -> Tensor:
+        return unit_power(self.embeddings.mean(0, keepdim=True))
 
+    def draw(self, rng: np.random.Generator) -> Tensor:
+        """The (1, width) embedding of a new voice."""
+        weights = self.blend_weights(rng).to(self.embeddings)
+        return unit_power(weights[None] @ self.embeddings)
 
-def draw_voice(pool: Tensor, pitches: Tensor, rng: np.random.Generator) -> Tensor:
-    return unit_power(blend_weights(pitches.cpu(), rng).to(pool)[None] @ pool)
+    def blend_weights(self, rng: np.random.Generator) -> Tensor:
+        """Speakers of like F0, since a mix of deep and high ones would always land in between."""
+        f0 = self.f0.cpu()
+        neighbours = (f0 - f0[rng.integers(len(f0))]).abs().argsort(stable=True)[:_NEIGHBOURS]
+        chosen = rng.choice(neighbours.numpy(), min(BLEND, len(neighbours)), replace=False)
+        weights = np.zeros(len(f0), np.float32)
+        weights[chosen] = rng.uniform(1, 2, len(chosen))
+        return torch.from_numpy(weights / weights.sum())

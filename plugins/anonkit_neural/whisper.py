@@ -3,6 +3,8 @@
 It is built here because importing transformers takes longer than anonymizing a short file.
 """
 
+import functools
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
@@ -10,14 +12,17 @@ import torch.nn.functional as F
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from anonkit.utils.hub import hub_file
 from anonkit_neural import spectra
 from anonkit_neural.layers import unpadded
-from anonkit_neural.pretrained import hub_file
 from anonkit_neural.settings import HubModel
 
 WINDOW = 400
 HEAD_WIDTH = 64
 _PREFIX = "model.encoder."
+
+Attend = Callable[[Tensor, Tensor, Tensor], Tensor]
+"""Attention over queries, keys and values of the shape (batch, heads, steps, channels)."""
 
 
 class Attention(nn.Module):
@@ -28,14 +33,12 @@ class Attention(nn.Module):
         self.v_proj = nn.Linear(width, width)
         self.out_proj = nn.Linear(width, width)
 
-    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, attend: Attend) -> Tensor:
         q, k, v = (
             project(x).unflatten(-1, (-1, HEAD_WIDTH)).transpose(1, 2)
             for project in (self.q_proj, self.k_proj, self.v_proj)
         )
-        heads = F.scaled_dot_product_attention(
-            q, k, v, None if mask is None else mask[:, None, None]
-        )
+        heads = attend(q, k, v)
         attended: Tensor = self.out_proj(heads.transpose(1, 2).flatten(2))
         return attended
 
@@ -49,8 +52,8 @@ class Layer(nn.Module):
         self.fc1 = nn.Linear(width, 4 * width)
         self.fc2 = nn.Linear(4 * width, width)
 
-    def forward(self, x: Tensor, mask: Tensor | None) -> Tensor:
-        attended: Tensor = self.self_attn(self.self_attn_layer_norm(x), mask)
+    def forward(self, x: Tensor, attend: Attend) -> Tensor:
+        attended: Tensor = self.self_attn(self.self_attn_layer_norm(x), attend)
         x = x + attended
         change: Tensor = self.fc2(F.gelu(self.fc1(self.final_layer_norm(x))))
         return x + change
@@ -78,8 +81,10 @@ class WhisperEncoder(nn.Module):
         x = (torch.maximum(mel, mel.detach().amax((1, 2), keepdim=True) - 8) + 4) / 4
         x = F.gelu(self.conv2(F.gelu(self.conv1(unpadded(x, mask).mT)))).mT
         states = [(x + self.embed_positions.weight[: x.shape[1]]).contiguous()]
+        keys = None if mask is None else mask[:, None, None]
+        attend = functools.partial(F.scaled_dot_product_attention, attn_mask=keys)
         for layer in list(self.layers)[:depth]:
-            states.append(layer(states[-1], mask))
+            states.append(layer(states[-1], attend))
         return states[1:]
 
     def forward(self, mel: Tensor, mask: Tensor | None = None) -> Tensor:

@@ -8,12 +8,12 @@ from anonkit.registry import plugins
 from anonkit.testing import MethodTests
 
 
-@pytest.mark.download
+@pytest.mark.slow
 class TestDiffAnon(MethodTests):
     method = plugins().find("method", "diffanon")
 
 
-@pytest.mark.download
+@pytest.mark.slow
 class TestEasy(MethodTests):
     method = plugins().find("method", "easy")
 

@@ -1,3 +1,4 @@
+# DiffAnon at the paper's size, on its three pretrained models. It needs GPUs.
 codec:
   repo: fnlp/AnyGPT-speech-modules
   config: speechtokenizer/config.json

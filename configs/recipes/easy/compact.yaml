@@ -1,31 +1,23 @@
-parts:
-  kind: mel
-  views: 2
-  content_channels: 12
-  manner_channels: 8
-  contour_channels: 4
-  speaker_hidden: 256
-  content: {width: 256, depth: 3}
-  contours: {width: 64, depth: 2}
-  trunk: {width: 320, depth: 4}
-  pitch: {width: 128, depth: 4}
-  mel: {width: 256, depth: 6}
-  listener: {repo: openai/whisper-tiny, revision: 169d4a4341b33bc18d8881c4b69c2e104e1cc0af}
+# The shipped EASY: a speaker encoder and a quantizer around DiffAnon's frozen encoder and decoder.
+format: 2
+parts: {kind: compact, adapter_width: 128}
 quantizer:
-  - {channels: [0, 12], size: 2048}
-  - {channels: [12, 16], size: 5, stride: clip}
-  - {channels: [12, 20], size: 16, stride: clip}
-  - {channels: [0, 12], size: 1024}
-  - {channels: [20, 24], size: 16, stride: 16}
-  - {channels: [20, 24], size: 16, stride: 8}
-  - {channels: [20, 24], size: 32, stride: 4}
-  - {channels: [20, 24], size: 32, stride: 2}
-speaker_width: 48
-tokens: 200
-pool: 64
+  - {channels: [0, 56], size: 1024} # phones
+  - {channels: [64, 70], size: 16, stride: 25} # style
+  - {channels: [64, 70], size: 32, stride: 25}
+  - {channels: [56, 64], size: 4096} # detail
+  - {channels: [70, 74], size: 16, stride: 16} # intonation and loudness
+  - {channels: [70, 74], size: 16, stride: 8}
+  - {channels: [70, 74], size: 32, stride: 4}
+  - {channels: [70, 74], size: 32, stride: 2}
+losses: {reconstruction: 45, commitment: 1, speaker: 1, semantic: 1, emotion: 1, reversal: 0.1}
+rates: {codec.adapter: 0.05, codec.speaker_encoder: 0.5, heads.voices: 0.2}
 schedule:
-  steps: 30000
-  batch: 96
-  crop_seconds: 2.56
-  learning_rate: 0.001
-  checkpoint_every: 2000
+  steps: 400
+  batch: 24
+  crop_seconds: 2
+  learning_rate: 0.004
+  average: 0.95
+  checkpoint_every: 100
+  emotion_weight: 1.5
+  precision: bfloat16

@@ -1,3 +1,4 @@
+# EASY at the paper's size, with WavLM and emotion2vec as teachers. It needs GPUs.
 parts:
   kind: wave
   autoencoder: {n_filters: 64, dimension: 1024, lstm_layers: 2}

@@ -1,3 +1,4 @@
+# The built-in speaker embedder of the benchmark.
 # The recipe of the shipped weights.
 layers: 2
 size: 400

@@ -1,3 +1,4 @@
+# The shipped vocoder, trained against discriminators. It needs a GPU.
 network: {width: 256, depth: 6}
 critic_width: 32
 spectral_weight: 15

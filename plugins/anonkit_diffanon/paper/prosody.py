@@ -12,8 +12,8 @@ from torch import Tensor, nn
 
 from anonkit import Samples
 from anonkit_diffanon.recipe import ProsodyConfig
+from anonkit_models.world import load_pyworld
 from anonkit_neural import spectra
-from anonkit_neural.libraries import import_alone
 
 _RATE = 22050
 _HOP = 256
@@ -43,7 +43,7 @@ class ProsodyEncoder(nn.Module):
     def __init__(self, config: ProsodyConfig, layer: int) -> None:
         super().__init__()
         self.config = config
-        self.world = import_alone("pyworld", "pyworld")
+        self.world = load_pyworld()
         self.pitch_embedding, self.energy_embedding, self.vad_embedding = (
             nn.Embedding(bins + 2, config.filter_size) for bins in (config.bins, config.bins, 2)
         )
@@ -76,12 +76,12 @@ class ProsodyEncoder(nn.Module):
         # WORLD needs a window's worth of samples, which a clip's last chunk may lack.
         heard = np.pad(chunk, (0, max(0, _WINDOW - len(chunk)))).astype(np.float64)
         rough, times = self.world.dio(heard, _RATE, frame_period=_HOP / _RATE * 1000)
-        hertz = self.world.stonemask(heard, rough, times, _RATE)[:count]
-        voiced, frames = hertz > 0, np.arange(len(hertz))
+        f0 = self.world.stonemask(heard, rough, times, _RATE)[:count]
+        voiced, frames = f0 > 0, np.arange(len(f0))
         if voiced.any():
-            hertz = np.interp(frames, frames[voiced], hertz[voiced])
+            f0 = np.interp(frames, frames[voiced], f0[voiced])
         windows = spectra.frame(F.pad(torch.from_numpy(chunk), (0, 1)), _WINDOW, _HOP)
-        energy = windows[: len(hertz)].square().mean(-1).sqrt()
+        energy = windows[: len(f0)].square().mean(-1).sqrt()
 
         def binned(track: Tensor, low: float, high: float) -> Tensor:
             # The model was trained without `low` subtracted.
@@ -89,7 +89,7 @@ class ProsodyEncoder(nn.Module):
             return torch.bucketize(track.float().clamp(low, high) / (high - low), edges)
 
         return (
-            binned(torch.from_numpy(hertz), config.pitch_min, config.pitch_max),
+            binned(torch.from_numpy(f0), config.pitch_min, config.pitch_max),
             binned(energy, config.energy_min, config.energy_max),
             torch.from_numpy(voiced).long(),
         )

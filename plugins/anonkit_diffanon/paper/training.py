@@ -7,26 +7,26 @@ from torch import Tensor, nn
 
 from anonkit import AnonkitError, Corpus
 from anonkit_diffanon import diffusion
-from anonkit_diffanon.network import KIND
 from anonkit_diffanon.paper.denoiser import Conditions, Denoiser
 from anonkit_diffanon.paper.network import PaperNetwork
 from anonkit_diffanon.paper.speaker import SpeakerEncoder
-from anonkit_diffanon.recipe import PaperRecipe, Parts, ProsodyConfig
+from anonkit_diffanon.recipe import KIND, PaperRecipe, Parts, ProsodyConfig
 from anonkit_neural import pretrained
 from anonkit_neural.layers import unit_power
 from anonkit_neural.settings import TokenizerConfig
 from anonkit_neural.speech_tokenizer import load_tokenizer
-from anonkit_neural.training.cache import Analysis
+from anonkit_neural.training.cache import ClipArrays
 from anonkit_neural.training.crops import Crops
+from anonkit_neural.training.distributed import training_device
 from anonkit_neural.training.features import (
     Features,
     add_features,
     count_speakers,
     extract_features,
 )
-from anonkit_neural.training.loop import Losses, Task, fit
+from anonkit_neural.training.loop import fit
+from anonkit_neural.training.optimization import Losses, Task
 from anonkit_neural.training.statistics import choose_pool, clip_statistics, speaker_means
-from anonkit_neural.training.team import training_device
 
 
 class PaperTask(Task[Denoiser]):
@@ -34,7 +34,7 @@ class PaperTask(Task[Denoiser]):
         super().__init__(model.denoiser)
         self.model = model
 
-    def shipped(self, network: Denoiser) -> nn.Module:
+    def exported(self, network: Denoiser) -> nn.Module:
         self.model.denoiser = network
         return self.model
 
@@ -49,8 +49,8 @@ class PaperTask(Task[Denoiser]):
             mask,
         )
         clean, time = codec.latents(codes), diffusion.LINEAR.draw_times(count, device)
-        made = self.network(diffusion.add_noise(clean, time, diffusion.LINEAR), time, given)
-        error = ((made - clean).square().mean(-1) * mask).sum() / mask.sum()
+        predicted = self.network(diffusion.add_noise(clean, time, diffusion.LINEAR), time, given)
+        error = ((predicted - clean).square().mean(-1) * mask).sum() / mask.sum()
         return Losses(error, {"latents": error})
 
 
@@ -85,12 +85,12 @@ def train(recipe: PaperRecipe, corpus: Corpus, folder: Path, device_name: str) -
     speaker = pretrained.load_into(SpeakerEncoder(), recipe.speaker, "model_state").to(device)
     model.to(device)
 
-    def analyse(samples: Tensor) -> Analysis:
+    def analyse(samples: Tensor) -> ClipArrays:
         by_step = {
             "codes": model.codec.codes(samples).int(),
             "masked_prosody": model.prosody(samples),
         }
-        return Analysis(by_step, {"voice": speaker(samples)})
+        return ClipArrays(by_step, {"voice": speaker(samples)})
 
     features = extract_features(corpus, folder, device, on_device=False)
     identity = f"{KIND} {parts.model_dump_json()} {recipe.prosody_layer}"

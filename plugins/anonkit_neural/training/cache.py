@@ -13,13 +13,13 @@ from torch import Tensor
 
 import anonkit
 from anonkit import AnonkitError
-from anonkit_neural.training.team import team
+from anonkit_neural.training.distributed import distributed
 
 _INDEX = "index"
 """The array that is written last."""
 
 
-class Analysis(NamedTuple):
+class ClipArrays(NamedTuple):
     by_step: dict[str, Tensor]
     """(clips, steps, ...). Floats are stored in half precision."""
     by_clip: dict[str, Tensor]
@@ -38,7 +38,7 @@ def load_array(path: Path) -> Tensor:
 def cached(
     folder: Path, identity: str, fill: Callable[[Path], NDArray[np.int64]]
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """An index and the arrays. If need be, a team's first process gets both from `fill`."""
+    """An index and the arrays. If need be, rank 0 gets both from `fill`."""
     cache = folder / "features" / hashlib.sha256(identity.encode()).hexdigest()[:16]
     index = cache / f"{_INDEX}.npy"
 
@@ -48,14 +48,14 @@ def cached(
             with torch.random.fork_rng():
                 save_array(index, fill(cache))
 
-    team.on_first(complete)
+    distributed.on_rank_zero(complete)
     if not index.exists():
         raise AnonkitError(f"{folder}: every process needs this same folder, data and recipe")
     arrays = {path.stem: load_array(path) for path in cache.glob("[!.]*.npy")}
     return arrays.pop(_INDEX), arrays
 
 
-class Shelf:
+class FeatureWriter:
     """Stores the analyses of clips with the given numbers of steps."""
 
     def __init__(self, cache: Path, lengths: Sequence[int]) -> None:
@@ -70,7 +70,7 @@ class Shelf:
     def has(self, clips: list[int]) -> bool:
         return bool(self.done[clips].all())
 
-    def put(self, clips: list[int], analysis: Analysis) -> None:
+    def put(self, clips: list[int], analysis: ClipArrays) -> None:
         for name, values in analysis.by_step.items():
             values = values.half() if values.is_floating_point() else values
             for i, rows in zip(clips, values.cpu(), strict=True):

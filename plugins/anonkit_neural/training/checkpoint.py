@@ -12,11 +12,10 @@ import anonkit
 from anonkit import AnonkitError
 
 FORMAT = "1"
-_MOMENTS = ("step", "exp_avg", "exp_avg_sq")
 
 
 class Checkpoint:
-    """Restores the modules and the optimizer from the folder, if a run was saved there.
+    """Restores the modules and the optimizers from the folder, if a run was saved there.
 
     `identity` names the data and the recipe, so that one run never continues another.
     `frozen` parameters are neither saved nor restored.
@@ -27,13 +26,18 @@ class Checkpoint:
         folder: Path,
         identity: str,
         modules: nn.Module,
-        optimizer: torch.optim.Optimizer,
+        optimizers: Iterable[torch.optim.Optimizer],
         frozen: Iterable[Tensor] = (),
     ) -> None:
         self.path = folder / "resume.safetensors"
         self.header = {"format": FORMAT, "identity": identity}
         self.modules = modules
-        self.optimizer = optimizer
+        self.states = {
+            parameter: optimizer.state[parameter]
+            for optimizer in optimizers
+            for group in optimizer.param_groups
+            for parameter in group["params"]
+        }
         self.frozen = set(frozen)
         self.step = 0
         self.seconds = 0.0
@@ -41,7 +45,7 @@ class Checkpoint:
             self._restore()
 
     def _trained(self) -> dict[str, nn.Parameter]:
-        return {name: p for name, p in self.modules.named_parameters() if p.requires_grad}
+        return {name: p for name, p in self.modules.named_parameters() if p in self.states}
 
     def _changing(self) -> dict[str, Tensor]:
         state = self.modules.state_dict(keep_vars=True)
@@ -51,10 +55,9 @@ class Checkpoint:
 
     def save(self) -> None:
         moments = {
-            f"{moment}:{name}": self.optimizer.state[parameter][moment]
+            f"{moment}:{name}": tensor
             for name, parameter in self._trained().items()
-            if self.optimizer.state.get(parameter)
-            for moment in _MOMENTS
+            for moment, tensor in self.states[parameter].items()
         }
         state = self._changing() | moments
         tensors = {name: tensor.cpu().contiguous() for name, tensor in state.items()}
@@ -71,16 +74,14 @@ class Checkpoint:
         if any(header.get(key) != value for key, value in self.header.items()):
             raise AnonkitError(
                 f"{self.path.parent} holds a run with other data or another recipe: "
-                "choose another output folder"
+                "choose another output folder. Its weights still work with --checkpoint"
             )
         tensors = safetensors.torch.load_file(self.path)
-        for name, parameter in self._trained().items():
-            # A parameter that no loss has reached yet has no moments.
-            self.optimizer.state[parameter] = {
-                moment: tensors.pop(key).to(parameter.device, copy=True)
-                for moment in _MOMENTS
-                if (key := f"{moment}:{name}") in tensors
-            }
+        trained = self._trained()
+        for key in list(tensors):
+            moment, _, name = key.partition(":")
+            if (parameter := trained.get(name)) is not None:
+                self.states[parameter][moment] = tensors.pop(key).to(parameter.device, copy=True)
         if tensors.keys() != self._changing().keys():
             raise AnonkitError(f"{self.path} holds another network: choose another output folder")
         self.modules.load_state_dict(tensors, strict=False)

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from anonkit import AnonkitError
+from anonkit_neural.pitch import F0Track
 from anonkit_neural.settings import Schedule
 from anonkit_neural.spectra import RATE, STRIDE
 from anonkit_neural.training.features import Features, batches
@@ -32,6 +33,10 @@ class Crops:
         offsets = torch.rand(len(clips), device=features.device) * (spare + 1)
         return cls.at(features, clips, offsets.long(), length)
 
+    @classmethod
+    def whole(cls, features: Features, clips: Tensor) -> "Crops":
+        return cls.at(features, clips, torch.zeros_like(clips), int(features.lengths[clips].max()))
+
     def take(self, name: str) -> Tensor:
         """(batch, steps, ...) of an array, on the training device wherever the array is."""
         array = self.features.arrays[name]
@@ -40,6 +45,14 @@ class Crops:
     def frames(self, name: str) -> Tensor:
         return self.take(name).flatten(1, 2).float()
 
+    def waveforms(self) -> Tensor:
+        """(batch, samples), silent after the end of a clip that is too short."""
+        return (self.take("samples").float() * self.inside()[..., None, None]).flatten(1)
+
+    def f0(self) -> F0Track:
+        track = F0Track.from_channels(self.frames("pitch"))
+        return F0Track(track.f0, track.voiced * self.inside().repeat_interleave(2, 1))
+
     def inside(self) -> Tensor:
         """(batch, steps), false where a clip that is too short repeats its last step."""
         return self.steps.diff(prepend=self.steps[:, :1] - 1) > 0
@@ -47,11 +60,9 @@ class Crops:
 
 def whole_clips(features: Features, label: str) -> Iterator[Crops]:
     """Every clip from its start to its end, in batches, behind a progress bar."""
-    lengths = features.lengths.tolist()
-    groups = list(batches(lengths, features.device))
+    groups = list(batches(features.lengths.tolist(), features.device))
     for group in with_progress(groups, label):
-        clips = torch.tensor(group, device=features.device)
-        yield Crops.at(features, clips, torch.zeros_like(clips), lengths[group[0]])
+        yield Crops.whole(features, torch.tensor(group, device=features.device))
 
 
 class CropSampler:
@@ -65,6 +76,26 @@ class CropSampler:
         which = torch.rand(self.batch, device=self.features.device)
         clips = torch.searchsorted(self.bounds, which.double(), right=True)
         return Crops.somewhere(self.features, clips.clamp(max=len(self.bounds) - 1), self.length)
+
+
+class SpeakerPairs:
+    """Finds another clip by the same speaker, or the clip itself if the speaker has no other."""
+
+    def __init__(self, features: Features) -> None:
+        self.order = features.speakers.argsort(stable=True)
+        counts = features.speakers.bincount()
+        self.count = counts[features.speakers]
+        self.first = (counts.cumsum(0) - counts)[features.speakers]
+        self.rank = self.order.argsort() - self.first
+
+    def pair_up(self, crops: Crops) -> Crops:
+        """Replace the second half of the crops by partners of the first half."""
+        clips = crops.clips[: len(crops.clips) // 2]
+        count = self.count[clips]
+        shift = 1 + (torch.rand(len(clips), device=clips.device) * (count - 1)).long()
+        partners = self.order[self.first[clips] + (self.rank[clips] + shift) % count]
+        clips = torch.cat([crops.clips[: len(crops.clips) - len(clips)], partners])
+        return Crops.somewhere(crops.features, clips, crops.steps.shape[1])
 
 
 def held_out(features: Features, schedule: Schedule) -> Tensor:

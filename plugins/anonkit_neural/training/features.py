@@ -19,17 +19,15 @@ from torch import Tensor
 
 import anonkit
 from anonkit import AnonkitError, Corpus, Utterance
-from anonkit_neural import analysis, spectra, whisper
-from anonkit_neural.devices import mixed_precision
+from anonkit_neural import spectra
 from anonkit_neural.pitch import track_pitch
-from anonkit_neural.settings import HubModel
 from anonkit_neural.spectra import RATE, STRIDE
-from anonkit_neural.training import perturb
-from anonkit_neural.training.cache import Analysis, Shelf, cached, load_array, save_array
+from anonkit_neural.training import augment
+from anonkit_neural.training.cache import ClipArrays, FeatureWriter, cached
+from anonkit_neural.training.distributed import distributed
 from anonkit_neural.training.progress import with_progress
-from anonkit_neural.training.team import team
 
-_VERSION = 1
+_VERSION = 2
 _LONGEST = 20 * RATE
 _CLIPS_PER_NOISE = 60
 """For this many clips of speech there is one of noise, whose right output is silence."""
@@ -38,7 +36,7 @@ _CLIPS_PER_NOISE = 60
 @dataclasses.dataclass(frozen=True)
 class Features:
     arrays: dict[str, Tensor]
-    """By step: samples, mel, pitch, prosody, content. By clip: level, summary."""
+    """By step: samples, mel and pitch. By clip: level. A trainer may add more."""
     clips: list[Utterance]
     """The recording behind each clip. Clips of noise borrow one, for its speaker."""
     is_speech: Tensor
@@ -77,10 +75,10 @@ def corpus_digest(corpus: Corpus) -> str:
 
 def batches(lengths: Sequence[int], device: torch.device) -> Iterator[list[int]]:
     """Indices of clips of like length, in groups that the device can hold at once."""
-    room = 60_000 if device.type == "cuda" else 2_000
+    capacity = 60_000 if device.type == "cuda" else 2_000
     order = sorted(range(len(lengths)), key=lambda i: -lengths[i])
     while order:
-        size = max(1, room // lengths[order[0]])
+        size = max(1, capacity // lengths[order[0]])
         yield order[:size]
         order = order[size:]
 
@@ -89,23 +87,17 @@ def extract_features(
     corpus: Corpus,
     folder: Path,
     device: torch.device,
-    encoder: HubModel | None = None,
-    views: int = 0,
     on_device: bool = True,
 ) -> Features:
-    """`views` is how often each clip is encoded: once as it is, then in random disguises.
-
-    Without `on_device` the arrays by step stay on disk, for `Crops.take` to read as needed.
-    """
+    """Without `on_device` the arrays by step stay on disk, for `Crops.take` to read as needed."""
     digest = corpus_digest(corpus)
 
     def fill(cache: Path) -> NDArray[np.int64]:
-        model = whisper.load_encoder(encoder).to(device) if views else None
         with tempfile.TemporaryFile(dir=cache) as scratch:
-            return _extract(_decode(corpus, scratch), cache, device, model, views)
+            return _extract(_decode(corpus, scratch), cache, device)
 
-    team.join(device)
-    index, arrays = cached(folder, f"{_VERSION} {digest} {encoder} {views}", fill)
+    distributed.join(device)
+    index, arrays = cached(folder, f"{_VERSION} {digest}", fill)
     arrays = _placed(arrays, len(index), device, on_device)
     sources, is_speech, lengths = index.to(device).T
     clips = [corpus.utterances[i] for i in sources.tolist()]
@@ -117,7 +109,7 @@ def extract_features(
 
 
 def add_features(
-    features: Features, folder: Path, identity: str, analyse: Callable[[Tensor], Analysis]
+    features: Features, folder: Path, identity: str, analyse: Callable[[Tensor], ClipArrays]
 ) -> Features:
     """With further arrays, which are cached under `identity` and kept where the others are.
 
@@ -128,12 +120,12 @@ def add_features(
 
     @torch.no_grad()
     def fill(cache: Path) -> NDArray[np.int64]:
-        shelf = Shelf(cache, lengths)
+        writer = FeatureWriter(cache, lengths)
         for i in with_progress(range(len(lengths)), "Running the pretrained models"):
-            if not shelf.has([i]):
+            if not writer.has([i]):
                 clip = samples[starts[i] : starts[i] + lengths[i]].to(features.device)
                 torch.manual_seed(i)
-                shelf.put([i], analyse(clip.float().view(1, -1)))
+                writer.put([i], analyse(clip.float().view(1, -1)))
         return np.array(lengths)
 
     _, arrays = cached(folder, f"{_VERSION} {features.digest} {identity}", fill)
@@ -145,18 +137,6 @@ def _placed(
     arrays: dict[str, Tensor], clips: int, device: torch.device, steps_too: bool
 ) -> dict[str, Tensor]:
     return {name: a.to(device) if steps_too or len(a) == clips else a for name, a in arrays.items()}
-
-
-def save_rebuilt(folder: Path, digest: str, mel: Tensor) -> None:
-    """Keep a method's own rendering of the corpus, for training a vocoder."""
-    save_array(folder / f"rebuilt-{digest}.npy", mel.cpu().numpy())
-
-
-def load_rebuilt(folder: Path, digest: str) -> Tensor:
-    path = folder / f"rebuilt-{digest}.npy"
-    if not path.exists():
-        raise AnonkitError(f"{folder}: no method has finished training there on this same data")
-    return load_array(path)
 
 
 def _read_clips(utterance: Utterance) -> list[Tensor]:
@@ -183,35 +163,28 @@ def _extract(
     clips: list[tuple[int, bool, Tensor]],
     cache: Path,
     device: torch.device,
-    encoder: whisper.WhisperEncoder | None,
-    views: int,
 ) -> NDArray[np.int64]:
     """Fill the cache, skipping batches that an interrupted run finished, and return its index."""
     torch.manual_seed(0)
     for i, _, clip in clips[_CLIPS_PER_NOISE // 2 :: _CLIPS_PER_NOISE]:
-        clips.append((i, False, perturb.noise_like(clip[None, : 4 * RATE])[0]))
+        clips.append((i, False, augment.noise_like(clip[None, : 4 * RATE])[0]))
     lengths = [len(clip) // STRIDE for *_, clip in clips]
-    shelf = Shelf(cache, lengths)
+    writer = FeatureWriter(cache, lengths)
     for group in with_progress(list(batches(lengths, device)), "Extracting features"):
-        if shelf.has(group):
+        if writer.has(group):
             continue
         torch.manual_seed(group[0])
         samples = torch.nn.utils.rnn.pad_sequence([clips[i][2] for i in group], True).to(device)
-        sizes = torch.tensor([lengths[i] for i in group], device=device)
-        mask = torch.arange(lengths[group[0]], device=device) < sizes[:, None]
         is_speech = torch.tensor([clips[i][1] for i in group], device=device)
-        shelf.put(group, _analyse(samples, mask, is_speech, encoder, views))
+        writer.put(group, _analyse(samples, is_speech))
     return np.array([(*clip[:2], size) for clip, size in zip(clips, lengths, strict=True)])
 
 
 @torch.no_grad()
 def _analyse(
     samples: Tensor,
-    mask: Tensor,
     is_speech: Tensor,
-    encoder: whisper.WhisperEncoder | None,
-    views: int,
-) -> Analysis:
+) -> ClipArrays:
     by_clip = {"level": spectra.speech_level(samples)[:, 0]}
     samples = spectra.normalize(samples)
     pitch = track_pitch(samples)
@@ -220,17 +193,6 @@ def _analyse(
         "samples": torch.unflatten(target, 1, (-1, spectra.HOP)),
         "mel": spectra.log_mel(target),
         "pitch": pitch.channels(),
-        "prosody": analysis.prosody_features(samples, pitch),
     }
     by_step = {name: torch.unflatten(frames, 1, (-1, 2)) for name, frames in by_frame.items()}
-    if encoder is not None:
-        encoded = []
-        for view in range(views):
-            heard = perturb.degrade(samples) if view else samples
-            powers = whisper.whisper_power(heard)
-            mel = spectra.to_mel(perturb.warp(powers) if view else powers)
-            with mixed_precision(samples.device):
-                encoded.append(analysis.content_features(encoder, mel, heard, mask))
-        by_step["content"] = torch.stack([content for content, _ in encoded], 2)
-        by_clip["summary"] = torch.stack([summary for _, summary in encoded], 1)
-    return Analysis(by_step, by_clip)
+    return ClipArrays(by_step, by_clip)

@@ -17,12 +17,10 @@ from anonkit.utils.files import remove_partials
 from anonkit_neural.settings import Schedule
 from anonkit_neural.training.checkpoint import Checkpoint
 from anonkit_neural.training.crops import split
+from anonkit_neural.training.distributed import distributed
 from anonkit_neural.training.features import Features
-from anonkit_neural.training.learner import Learner as Learner
-from anonkit_neural.training.learner import Losses as Losses
-from anonkit_neural.training.learner import Task as Task
+from anonkit_neural.training.optimization import Optimization, Task
 from anonkit_neural.training.progress import console
-from anonkit_neural.training.team import team
 from anonkit_neural.weights import save_weights
 
 _WARM_UP = 0.02
@@ -64,32 +62,37 @@ def fit(
 ) -> Path:
     """Train to the end of the schedule, from the folder's checkpoint if it has one.
 
-    Returns the weights file, and leaves the averaged network in the task, in eval mode. In a team,
-    every process calls this, and the first one writes the files.
+    Returns the weights file, and leaves the averaged network in the task, in eval mode. Every
+    process calls this, and rank 0 writes the files.
     """
-    team.join(features.device)
+    distributed.join(features.device)
     training, validation = split(features, schedule)
-    learner = Learner(task, training, schedule)
-    modules = {"network": task.network, "opponent": task.opponent, "average": learner.average}
+    optimization = Optimization(task, training, schedule)
+    modules = {
+        "network": task.network,
+        "opponent": task.opponent,
+        "average": optimization.ema_model,
+    }
     identity = f"{kind} {features.digest} {recipe.model_dump_json(exclude={'schedule'})}"
-    state = Checkpoint(folder, identity, nn.ModuleDict(modules), learner.optimizer, learner.frozen)
-    if team.firsts(state.step) != state.step:
+    state = Checkpoint(
+        folder, identity, nn.ModuleDict(modules), optimization.optimizers, optimization.frozen
+    )
+    if distributed.broadcast(state.step) != state.step:
         raise AnonkitError(f"{folder} must be the same, shared folder for every process")
-    step = learner.step
+    step = optimization.step
     if features.device.type == "cuda":
-        torch.backends.cudnn.benchmark = True
         on_device = all(array.is_cuda for array in features.arrays.values())
-        if task.replayable and on_device and team.size == 1:
+        if task.replayable and not schedule.muon and on_device and distributed.size == 1:
             step = _recorded(step)
 
     weights = folder / f"{kind}.safetensors"
     bar = Progress(console=console())
 
     def export() -> None:
-        save_weights(weights, kind, recipe, task.shipped(learner.average))
+        save_weights(weights, kind, recipe, task.exported(optimization.ema_model), task.quantize)
 
     def check_and_save() -> None:
-        losses = learner.validate(validation)
+        losses = optimization.validate(validation)
         if not all(map(math.isfinite, losses.values())):
             raise AnonkitError(f"training diverged by step {state.step}: lower learning_rate")
         export()
@@ -100,23 +103,26 @@ def fit(
         with (folder / "validation.jsonl").open("a") as log:
             print(line, file=log)
 
-    team.on_first(lambda: remove_partials([weights, state.path]))
-    with bar:
+    distributed.on_rank_zero(lambda: remove_partials([weights, state.path]))
+    with bar, torch.backends.cudnn.flags(enabled=True, benchmark=True):
         row = bar.add_task(f"Training {kind}", total=1)
         while (progress := _progress(schedule, state)) < 1:
             began = time.monotonic()
             rising = (progress + 1 / schedule.steps) / _WARM_UP
-            learner.set_rate(schedule.learning_rate * min(1, rising, 0.02 + 1.6 * (1 - progress)))
-            learner.catch_up.fill_(max(1 - schedule.average, 10 / (10 + state.step)))
-            torch.manual_seed(schedule.seed * 10**9 + state.step * team.size + team.rank)
+            optimization.set_rate(
+                schedule.learning_rate * min(1, rising, 0.02 + 1.6 * (1 - progress))
+            )
+            optimization.ema_weight.fill_(max(1 - schedule.average, 10 / (10 + state.step)))
+            torch.manual_seed(
+                schedule.seed * 10**9 + state.step * distributed.size + distributed.rank
+            )
             step()
             state.step += 1
             # One clock for all, since it sets the learning rate and the end.
-            state.seconds += team.firsts(time.monotonic() - began)
+            state.seconds += distributed.broadcast(time.monotonic() - began)
             bar.update(row, completed=_progress(schedule, state))
             if state.step % schedule.checkpoint_every == 0 or _progress(schedule, state) >= 1:
-                team.on_first(check_and_save)
-    team.on_first(export)
-    task.network = learner.average
-    torch.backends.cudnn.benchmark = False
+                distributed.on_rank_zero(check_and_save)
+    distributed.on_rank_zero(export)
+    task.network = optimization.ema_model
     return weights

@@ -6,14 +6,14 @@ from typing import TypeVar
 from rich.console import Console
 from rich.progress import track
 
-from anonkit_neural.training.team import team
+from anonkit_neural.training.distributed import distributed
 
 T = TypeVar("T")
 
 
 def console() -> Console:
-    """Only the first process of a team is heard."""
-    return Console(stderr=True, quiet=team.rank > 0)
+    """Only rank 0 prints."""
+    return Console(stderr=True, quiet=distributed.rank > 0)
 
 
 def with_progress(items: Sequence[T], label: str) -> Iterable[T]:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from anonkit_neural.analysis import weighted_moments
+from anonkit_neural.layers import weighted_moments
 from anonkit_neural.training.crops import has_emotion, whole_clips
 from anonkit_neural.training.features import Features
 

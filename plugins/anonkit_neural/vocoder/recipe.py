@@ -1,4 +1,4 @@
-"""The vocoder's recipe, and the trainer that `anonkit train vocoder` finds."""
+"""The vocoder's recipe, and where its shipped weights are."""
 
 from __future__ import annotations
 
@@ -10,28 +10,21 @@ import anonkit
 from anonkit_neural.settings import Positive, Schedule, Share, StackSize, Weight
 
 SHIPPED = Path(__file__).with_name("compact.safetensors")
+SHIPPED_CAUSAL = Path(__file__).with_name("causal.safetensors")
 
 
 class VocoderRecipe(anonkit.Options):
     network: StackSize
-    critic_width: Positive
-    spectral_weight: Weight
-    matching_weight: Weight
+    causal: bool = Field(False, exclude_if=lambda causal: not causal)
+    """Whether the network reads no frame ahead, as live speech needs."""
+    distill: bool = Field(False, exclude_if=lambda distill: not distill)
+    """Whether to imitate `start_from`, or else the shipped vocoder, with no other loss."""
+    critic_width: Positive = 32
+    """The width of the discriminators."""
+    spectral_weight: Weight = 15
+    matching_weight: Weight = 2
     rebuilt_frames: Path | None = Field(None, exclude=True)
-    """The training folder of a method that was trained on the same data."""
+    """Compact DiffAnon weights, or their training folder, to generate some of the frames."""
     rebuilt_share: Share = 0.5
     start_from: Path | None = Field(None, exclude=True)
     schedule: Schedule
-
-
-class VocoderTrainer(anonkit.Trainer[VocoderRecipe]):
-    """The vocoder that turns generated mel frames and pitch into a waveform."""
-
-    name = "vocoder"
-    options_class = VocoderRecipe
-    recipes = anonkit.CONFIGS / "recipes" / name
-
-    def train(self, corpus: anonkit.Corpus, folder: Path, device: str) -> Path:
-        from anonkit_neural.vocoder.training import train
-
-        return train(self.recipe, corpus, folder, device)

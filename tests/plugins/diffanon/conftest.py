@@ -7,6 +7,7 @@ import torch
 
 import anonkit
 from anonkit_diffanon.paper.speaker import SpeakerEncoder
+from anonkit_models.world import load_pyworld
 from anonkit_neural.libraries import import_alone
 from anonkit_neural.settings import TokenizerConfig
 
@@ -19,7 +20,7 @@ def real_prosody_model():
     pytest.importorskip("librosa")
     with pytest.MonkeyPatch.context() as patch:
         # pyworld's own `__init__` needs the retired pkg_resources.
-        patch.setitem(sys.modules, "pyworld", import_alone("pyworld", "pyworld"))
+        patch.setitem(sys.modules, "pyworld", load_pyworld())
         package = pytest.importorskip("masked_prosody_model")
     torch.manual_seed(0)
     model = package.MaskedProsodyModel(package.ModelArgs(n_layers=3, filter_size=16))

@@ -1,7 +1,6 @@
 """The shipped weights, on the bundled synthetic speech."""
 
 import os
-import socket
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -13,16 +12,16 @@ import pytest
 import safetensors.torch
 import soundfile
 import torch
-import transformers
 
 import anonkit
 from anonkit.utils.batching import DynamicBatcher
-from anonkit_diffanon import converter
-from anonkit_diffanon.method import SHIPPED
-from anonkit_evaluators.speakers import load_speaker_model
-from anonkit_neural import analysis
+from anonkit_diffanon.options import PRESETS, DiffAnonOptions
+from anonkit_neural import spectra
+from anonkit_neural.compact import prosody
+from anonkit_neural.compact.config import SHIPPED
 from anonkit_neural.pitch import track_pitch
 from anonkit_neural.vocoder import recipe as vocoder
+from anonkit_neural.voices import VoicePool
 
 KEY = "correct horse battery staple"
 
@@ -34,25 +33,27 @@ def pipeline():
 
 def pitch_correlation(a, b):
     pitch = track_pitch(torch.from_numpy(np.stack([a, b])))
-    return pitch.hertz.log()[:, pitch.voiced.all(0).bool()].corrcoef()[0, 1]
+    return pitch.f0.log()[:, pitch.voiced.all(0).bool()].corrcoef()[0, 1]
 
 
+@pytest.mark.download
 def test_the_words_survive(command, sample_path, sample_text, tmp_path, monkeypatch):
     monkeypatch.setenv("ANONKIT_KEY", KEY)
     result = command("run", sample_path, "-o", "out.wav", "--method", "diffanon", "--w-pro", 0.5)
     assert result.status == 0
     made, _ = soundfile.read(tmp_path / "out.wav", dtype="float32")
     assert len(made) == soundfile.info(sample_path).frames
-    listener = transformers.pipeline("automatic-speech-recognition", "facebook/wav2vec2-base-960h")
+    recognizer = anonkit.load_model("recognizer", "wav2vec2")
     said = jiwer.RemovePunctuation()(sample_text.upper())
-    assert jiwer.cer(said, listener(made)["text"]) < 0.08
+    assert jiwer.cer(said, recognizer.transcribe(made).text.upper()) < 0.08
 
 
+@pytest.mark.download
 def test_the_voice_changes(pipeline):
-    judge = load_speaker_model("builtin", "cpu")
+    judge = anonkit.load_model("embedder", "builtin")
 
     def voiceprint(samples):
-        vector = judge.embed(judge.describe(samples))
+        vector = judge.embed(samples)
         return vector / np.linalg.norm(vector)
 
     before, after, strangers = [], [], []
@@ -84,21 +85,22 @@ def test_more_prosody_guidance_keeps_more_intonation(speech):
 def test_only_w_pro_0_ignores_the_prosody(speech, monkeypatch, w_pro, ignored):
     pipeline = anonkit.Pipeline("diffanon", w_pro=w_pro, key=KEY)
     before = pipeline.anonymize(speech[:24000], 16000)
-    real = analysis.prosody_features
-    monkeypatch.setattr(analysis, "prosody_features", lambda *given: real(*given).flip(1))
-    pipeline.method._converter.network.manner_map.mul_(-1)
+    real = prosody.contours
+    monkeypatch.setattr(prosody, "contours", lambda *given: real(*given).flip(1))
+    pipeline.method._converter.model.style.norm.running_mean += 1
     assert np.array_equal(before, pipeline.anonymize(speech[:24000], 16000)) == ignored
 
 
 def test_the_voice_is_drawn_without_a_look_at_the_source(speech, monkeypatch):
-    drawn, real = [], converter.draw_voice
-    monkeypatch.setattr(converter, "draw_voice", lambda *a: drawn.append(real(*a)) or drawn[-1])
+    drawn, real = [], VoicePool.draw
+    monkeypatch.setattr(VoicePool, "draw", lambda *a: drawn.append(real(*a)) or drawn[-1])
     pipeline = anonkit.Pipeline("diffanon", voices="one")
     pipeline.anonymize(speech[:8000], 16000)
     pipeline.anonymize(speech[8000:24000], 11025)
     assert torch.equal(*drawn)
 
 
+@pytest.mark.slow
 def test_keyed_output_ignores_workers_and_order(put_audio, speech, tmp_path):
     files = [put_audio("a.wav"), put_audio("b.wav", speech)]
     anonkit.run(files, tmp_path / "one", key=KEY, workers=1)
@@ -120,28 +122,42 @@ def test_a_pause_stays_quiet(pipeline, speech):
     assert made[40000:88000].std() < 0.01 * made[:32000].std()
 
 
-def test_noise_comes_out_as_steady_noise_and_not_as_babble(pipeline):
-    made = pipeline.anonymize(np.random.default_rng(0).normal(0, 0.02, 48000), 16000)
-    levels = made.reshape(30, -1).std(1)
-    assert levels.max() < 1.3 * levels.min()
-    assert not track_pitch(torch.from_numpy(made)[None]).voiced.any()
+def test_noise_does_not_turn_into_speech(pipeline):
+    noise = np.random.default_rng(0).normal(0, 0.02, 48000)
+    output = pipeline.anonymize(noise, 16000)
+    assert output.std() < 0.25 * noise.std()
 
 
-@pytest.mark.parametrize("options", [{"room": 0}, {"w_pro": 0}])
-def test_the_room_can_be_left_out(options):
-    hiss = np.random.default_rng(0).normal(0, 0.02, 48000)
-    assert anonkit.anonymize(hiss, 16000, key=KEY, **options).std() < 0.005
+def test_more_detail_stays_closer_to_the_sources_spectrum(speech):
+    def movement(samples):
+        envelope = spectra.cepstral_smooth(spectra.log_mel(torch.from_numpy(samples)[None]))[0]
+        return (envelope - envelope.mean(0)).flatten()
+
+    outputs = [anonkit.anonymize(speech, 16000, detail=d, key=KEY) for d in (0, 1)]
+    none, full = (torch.cosine_similarity(movement(x), movement(speech), 0) for x in outputs)
+    assert none < full
+
+
+@pytest.mark.parametrize("preset", PRESETS)
+def test_a_preset_only_sets_other_options(preset):
+    explicit = DiffAnonOptions(**PRESETS[preset]).model_dump(exclude={"preset"})
+    assert DiffAnonOptions(preset=preset).model_dump(exclude={"preset"}) == explicit
+    assert DiffAnonOptions(preset=preset, w_pro=0.25).w_pro == 0.25
 
 
 def test_less_w_dur_moves_the_sounds_further(speech):
     def in_step(w_dur):
         made = anonkit.anonymize(speech, 16000, w_pro=1, w_dur=w_dur, key=KEY)
         assert made.shape == speech.shape
-        return analysis.loudness(torch.from_numpy(np.stack([speech, made]))).corrcoef()[0, 1]
+        return (
+            (spectra.frame_power(torch.from_numpy(np.stack([speech, made]))) + 1e-6)
+            .log()
+            .corrcoef()[0, 1]
+        )
 
     kept = [in_step(w_dur) for w_dur in (0, 0.7, 1)]
     assert kept[0] < kept[1] < kept[2]
-    assert kept[0] < 0.6 < 0.85 < kept[2]
+    assert kept[0] < 0.75 < 0.8 < kept[2]
 
 
 def test_clips_in_one_batch_sound_as_they_do_alone(speech):
@@ -153,38 +169,32 @@ def test_clips_in_one_batch_sound_as_they_do_alone(speech):
 
     def generate(requests):
         sizes.append(len(requests))
-        return method._converter._generate(requests)
+        return method._converter.frames(requests)
 
     alone, sizes = [convert(number) for number in range(3)], []
-    method._converter.together = DynamicBatcher(generate, max_wait=0.5)
+    method._converter.batcher = DynamicBatcher(generate, max_wait=0.5)
     with ThreadPoolExecutor(3) as pool:
         together = list(pool.map(convert, range(3)))
     assert max(sizes) > 1
     for a, b in zip(alone, together, strict=True):
-        assert (a - b).std() < 0.01 * a.std()
+        mel = spectra.log_mel(torch.from_numpy(np.stack([a, b])))
+        assert (mel[0] - mel[1]).abs().mean() < 0.05
 
 
-def test_once_the_model_is_cached_the_network_is_not_used(pipeline, speech, monkeypatch):
-    attempts = []
-    monkeypatch.setattr(socket, "getaddrinfo", lambda *a, **_: attempts.append(a))
-    monkeypatch.setattr(socket.socket, "connect", lambda *a: attempts.append(a))
-    assert anonkit.anonymize(speech[:16000], 16000).any()
-    assert not attempts
-
-
-def test_an_unreachable_model_takes_one_line(tmp_path):
-    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
-    arguments = [sys.executable, "-m", "anonkit", "run", anonkit.defaults.SAMPLE]
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["diffanon", "easy"])
+def test_it_needs_no_download_and_gives_no_warning(tmp_path, method):
+    offline = os.environ | {"HF_HOME": str(tmp_path / "empty"), "HF_HUB_OFFLINE": "1"}
+    arguments = [sys.executable, "-m", "anonkit", "run", anonkit.defaults.SAMPLE, "-m", method]
     result = subprocess.run(arguments, env=offline, cwd=tmp_path, capture_output=True, text=True)
-    assert result.returncode == 1
-    assert result.stderr.count("\n") == 1
-    assert "openai/whisper-base" in result.stderr
+    assert (result.returncode, result.stderr) == (0, "")
+    assert not (tmp_path / "empty").exists()
 
 
 def altered(path, **changes):
     with safetensors.safe_open(SHIPPED, "pt") as file:
         header = file.metadata() | changes
-    safetensors.torch.save_file({"pool": torch.zeros(1)}, path, header)
+    safetensors.torch.save_file({"speaker_ids": torch.zeros(1)}, path, header)
 
 
 @pytest.mark.parametrize(

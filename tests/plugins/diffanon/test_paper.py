@@ -18,7 +18,10 @@ import yaml
 
 import anonkit
 from anonkit_diffanon.paper.denoiser import Denoiser
-from anonkit_diffanon.recipe import DiffAnonTrainer
+from anonkit_diffanon.trainer import DiffAnonTrainer
+from anonkit_neural.libraries import import_alone
+
+pytestmark = pytest.mark.slow
 
 ALONE = os.environ | {"OMP_NUM_THREADS": "1"}
 
@@ -85,8 +88,8 @@ def test_options_default_to_the_papers_and_each_has_an_effect(checkpoint, speech
     assert len(passes) == 2 * 100
     usual = say(steps=1)
     assert len(passes) == 2
-    assert np.array_equal(usual, say(steps=1, w_src=0, room=0))
-    for change in ({"seed": 1}, {"w_pro": 1}, {"w_spk": 3}, {"w_src": 1.5}, {"room": 1}):
+    assert np.array_equal(usual, say(steps=1, w_src=0))
+    for change in ({"seed": 1}, {"w_pro": 1}, {"w_spk": 3}, {"w_src": 1.5}):
         assert not np.array_equal(usual, say(steps=1, **change)), change
     assert np.isfinite(say(clip=noisy[:161], steps=1)).sum() == 161
 
@@ -95,13 +98,13 @@ def test_options_without_a_meaning_are_refused(command, checkpoint, sample_path)
     for flag, value in [("--w-dur", 0), ("--vocoder", "any.safetensors")]:
         result = command("run", sample_path, "--checkpoint", checkpoint, flag, value)
         assert result.status == 1
-        assert f"leave out {flag}" in result.err
+        assert f"no use for {flag}" in result.err
 
 
 def test_a_missing_package_is_named(checkpoint, monkeypatch):
-    monkeypatch.delitem(sys.modules, "_anonkit_speechtokenizer")
+    import_alone.cache_clear()
     monkeypatch.setitem(sys.modules, "speechtokenizer", None)
-    with pytest.raises(anonkit.AnonkitError, match=r"speechtokenizer is not .*anonkit\[paper\]"):
+    with pytest.raises(anonkit.AnonkitError, match=r"speechtokenizer is not .*extra 'paper'"):
         anonkit.Pipeline("diffanon", checkpoint=checkpoint)
 
 
@@ -131,7 +134,7 @@ TAGGED = "bins: !!python/object/apply:os.mkdir [sprung]"
         (CONFIG, lambda path: edit_codec(path, activation="Linear"), "'ELU' or 'Snake'"),
         (CONFIG, lambda path: edit_codec(path, strides=[8, 5, 4]), "must be 320"),
         (CONFIG, lambda path: edit_codec(path, n_filters=4), "not the expected model"),
-        ("model_config.yml", lambda path: path.write_text(TAGGED), "not a plain JSON or YAML"),
+        ("model_config.yml", lambda path: path.write_text(TAGGED), "model_config.yml"),
         ("model_config.yml", lambda path: path.write_text("n_layers: 2"), "last is 1"),
     ],
 )

@@ -10,10 +10,13 @@ from anonkit.utils.options import read_options
 from anonkit_diffanon.paper import speaker
 from anonkit_diffanon.paper.denoiser import Conditions, Denoiser
 from anonkit_diffanon.paper.prosody import ProsodyEncoder
-from anonkit_diffanon.recipe import DiffAnonTrainer, ProsodyConfig, Recipe
+from anonkit_diffanon.recipe import ProsodyConfig, Recipe
+from anonkit_diffanon.trainer import DiffAnonTrainer
 from anonkit_neural import pretrained
-from anonkit_neural.settings import Pretrained, TokenizerConfig
+from anonkit_neural.settings import PretrainedPart, TokenizerConfig
 from anonkit_neural.speech_tokenizer import SpeechTokenizer, load_tokenizer
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_recipe_builds_a_network_of_the_published_size():
@@ -43,7 +46,9 @@ def test_the_denoiser_hears_kept_conditions_but_not_dropped_ones_or_padding():
 
 @torch.no_grad()
 def test_latents_are_the_packages(parts, real_codec, speech):
-    part = Pretrained(folder=parts / "speechtokenizer", config="config.json", weights="ckpt.dev")
+    part = PretrainedPart(
+        folder=parts / "speechtokenizer", config="config.json", weights="ckpt.dev"
+    )
     config = pretrained.read_config(part, TokenizerConfig)
     codec, samples = load_tokenizer(part, config), torch.from_numpy(speech[None, :32000])
     levels, codes = real_codec.forward_feature(samples[:, None]), codec.codes(samples)
@@ -51,14 +56,14 @@ def test_latents_are_the_packages(parts, real_codec, speech):
     torch.testing.assert_close(codec.latents(codes[..., :1]), levels[0].mT)
     torch.testing.assert_close(codec.latents(codes), sum(levels).mT)
     theirs = real_codec.decode(real_codec.encode(samples[:, None]))[:, 0]
-    torch.testing.assert_close(codec.speak(codec.latents(codes)), theirs)
+    torch.testing.assert_close(codec.decode(codec.latents(codes)), theirs)
     with torch.enable_grad():  # The training loop copies a network to average it.
         assert copy.deepcopy(SpeechTokenizer(config)).codes(samples).shape == codes.shape
 
 
 @torch.no_grad()
 def test_prosody_is_the_packages(parts, real_prosody_model, speech, tmp_path):
-    part = Pretrained(folder=parts, config="model_config.yml", weights="pytorch_model.bin")
+    part = PretrainedPart(folder=parts, config="model_config.yml", weights="pytorch_model.bin")
     model = ProsodyEncoder(pretrained.read_config(part, ProsodyConfig), layer=1)
     pretrained.load_into(model, part)
     samples = torch.from_numpy(speech).repeat(4)[None, : 7 * 16000]

@@ -17,7 +17,9 @@ def durations_of(parts, seed=0):
     levels = np.repeat(*zip(*parts, strict=True))
     samples = torch.tensor(levels[:, None] * rng.normal(size=(len(levels), 320))).float()
     content = torch.tensor(rng.normal(size=(1, len(levels), 4))).float()
-    return levels, timing.new_durations(content, samples.view(1, -1), rng)
+    return levels, timing.new_durations(
+        content, torch.tensor(levels < SPEECH), samples.view(1, -1), rng
+    )
 
 
 @given(parts)

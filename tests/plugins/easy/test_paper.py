@@ -9,8 +9,11 @@ import soundfile
 import torch
 import yaml
 
-from anonkit_easy.recipe import EasyTrainer, EmotionTeacherSize
-from anonkit_easy.wave.teachers import build_emotion2vec
+from anonkit_easy.paper.teachers import build_emotion2vec
+from anonkit_easy.recipe import EmotionTeacherSize
+from anonkit_easy.trainer import EasyTrainer
+
+pytestmark = pytest.mark.slow
 
 pytestmark = pytest.mark.skipif(
     not (find_spec("speechtokenizer") and find_spec("funasr")),
@@ -64,7 +67,7 @@ def test_it_learns_and_its_checkpoint_runs_without_the_teachers(
     assert result.status == 0, result.err
     weights = result.out.strip()
     first, last = map(json.loads, (tmp_path / "run/validation.jsonl").read_text().splitlines())
-    for name in ("reconstruction", "emotion", "critics"):
+    for name in ("reconstruction", "emotion", "discriminator"):
         assert last[name] < 0.85 * first[name], name
     shutil.rmtree(tmp_path / "teachers")
     flags = ["run", put_audio("in.wav"), "-m", "easy", "--checkpoint", weights, "--layers", 8]
@@ -72,7 +75,7 @@ def test_it_learns_and_its_checkpoint_runs_without_the_teachers(
     made = soundfile.read(tmp_path / "out.wav")[0]
     assert len(made) == 16000
     assert made.std() > 0.001
-    assert "leave out --vocoder" in command(*flags, "--vocoder", "any.safetensors").err
+    assert "no use for --vocoder" in command(*flags, "--vocoder", "any.safetensors").err
 
 
 def test_a_teacher_of_another_size_is_named(train):

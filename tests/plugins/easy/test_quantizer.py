@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from anonkit_easy.distillation import kept_layers, reverse_gradient
-from anonkit_easy.quantizer import Quantized, Quantizer
+from anonkit_easy.quantizer import Quantized, ResidualVectorQuantizer
 from anonkit_easy.recipe import Codebook
 
 
 def trained(codebooks, draw, steps=150):
     torch.manual_seed(0)
-    quantizer = Quantizer(codebooks, 2)
+    quantizer = ResidualVectorQuantizer(codebooks, 2)
     for _ in range(steps):
         quantizer(draw())
     return quantizer.eval()
@@ -63,8 +63,8 @@ def test_reversal_turns_only_the_gradient():
 def test_training_keeps_the_first_layers_and_teaches_layer_1_only_with_all():
     torch.manual_seed(0)
     layers = (2.0 ** torch.arange(8)).view(8, 1, 1, 1).repeat(1, 200, 1, 1).requires_grad_()
-    summed, kept = kept_layers(Quantized([], layers, torch.zeros(())))
+    summed = kept_layers(Quantized([], layers, torch.zeros(())))
+    kept = torch.log2(summed.detach().flatten() + 1)
     summed.sum().backward()
     assert set(kept.tolist()) == set(range(1, 9))
-    assert torch.equal(summed.flatten(), 2.0**kept - 1)
     assert torch.equal(layers.grad[0].flatten() > 0, kept == 8)

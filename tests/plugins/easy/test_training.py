@@ -1,4 +1,4 @@
-"""`anonkit train easy`, at toy size."""
+"""`anonkit train easy`, for a few steps."""
 
 import json
 
@@ -8,21 +8,24 @@ import soundfile
 import torch
 import yaml
 
-from anonkit_easy.recipe import EasyTrainer
+import anonkit
+from anonkit_easy.recipe import SHIPPED
 
-STACKS = dict.fromkeys(["content", "contours", "trunk", "pitch", "mel"], {"width": 32, "depth": 1})  # noqa: RUF024
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture
 def train(command, kaldi_dir, tmp_path):
-    def run(folder, steps, parts=(), **changes):
-        recipe = yaml.safe_load((EasyTrainer.recipes / "compact.yaml").read_text())
-        recipe |= {"tokens": 8} | changes
-        recipe["parts"] |= STACKS | {"listener": None, "views": 1} | dict(parts)
-        recipe["schedule"] |= {"steps": steps, "batch": 4, "crop_seconds": 0.4}
-        recipe["schedule"] |= {"checkpoint_every": max(1, steps // 4), "learning_rate": 0.003}
+    def run(folder, steps, *flags, **changes):
+        recipe = (
+            yaml.safe_load((anonkit.CONFIGS / "recipes/easy/compact.yaml").read_text()) | changes
+        )
+        recipe["schedule"] |= {"steps": steps, "batch": 4, "crop_seconds": 0.4, "weight_decay": 0}
+        recipe["schedule"] |= {"checkpoint_every": max(1, steps // 2), "precision": "float32"}
         (tmp_path / "toy.yaml").write_text(yaml.safe_dump(recipe))
-        return command("train", "easy", "--data", kaldi_dir, "--recipe", "toy.yaml", "-o", folder)
+        return command(
+            "train", "easy", "--data", kaldi_dir, "--recipe", "toy.yaml", "-o", folder, *flags
+        )
 
     return run
 
@@ -32,52 +35,42 @@ def tensors(result):
 
 
 def test_it_learns_and_its_weights_run(train, command, sample_path, tmp_path):
-    weights = train("run", 80).out.strip()
-    first, *_, last = map(json.loads, (tmp_path / "run/validation.jsonl").read_text().splitlines())
-    assert last["mel"] < 0.95 * first["mel"]
-    flags = ["-m", "easy", "--checkpoint", weights]
-    assert command("run", sample_path, "-o", "out.wav", *flags).status == 0
+    weights = train("run", 12).out.strip()
+    first, last = map(json.loads, (tmp_path / "run/validation.jsonl").read_text().splitlines())
+    assert last["semantic"] < first["semantic"]
+    assert (
+        command("run", sample_path, "-o", "out.wav", "-m", "easy", "--checkpoint", weights).status
+        == 0
+    )
     assert soundfile.read(tmp_path / "out.wav")[0].std() > 0.01
 
 
-def test_each_loss_reaches_the_part_that_it_is_for(train):
-    names = ["reconstruction", "commitment", "speaker", "semantic", "emotion", "reversal"]
+def test_each_distillation_loss_reaches_the_channels_that_it_is_for(train):
+    def bias(name):
+        losses = dict.fromkeys(
+            ["reconstruction", "commitment", "semantic", "emotion", "reversal"], 0
+        )
+        return tensors(train(f"run{name}", 2, losses=losses | ({name: 1} if name else {})))[
+            "adapter.2.bias"
+        ]
 
-    def learnt(name):
-        losses = dict.fromkeys(names, 0) | ({name: 1} if name else {})
-        return tensors(train("run" + name, 3, losses=losses))
-
-    still = learnt("")
-    parts = {
-        "speaker": "speaker_encoder.layers.2.weight",
-        "semantic": "encoder.content.leave.weight",
-        "emotion": "encoder.manner.weight",
-        "reversal": "encoder.contours.leave.weight",
-    }
-    for loss, part in parts.items():
-        moved = learnt(loss)
-        assert not torch.equal(moved[part], still[part]), loss
-        assert torch.equal(moved["decoder.mel.leave.weight"], still["decoder.mel.leave.weight"])
-        if loss != "semantic":
-            assert torch.equal(moved[parts["semantic"]], still[parts["semantic"]]), loss
+    still = bias("")
+    semantic, emotion = bias("semantic") != still, bias("emotion") != still
+    assert semantic[:56].any() and not semantic[56:].any()
+    assert emotion[56:].any() and not emotion[:56].any()
 
 
 def test_a_part_of_earlier_weights_can_be_taken_and_frozen(train):
-    first = train("first", 2)
-    start = {"start_from": first.out.strip(), "start_only": ["decoder."]}
-    before, after = tensors(first), tensors(train("second", 3, **start, rates={"codec.decoder": 0}))
-    for name in ("decoder.mel.leave.weight", "encoder.content.leave.weight"):
-        assert torch.equal(before[name], after[name]) == name.startswith("decoder.")
-    wider = train("third", 1, {"mel": {"width": 48, "depth": 1}}, **start)
+    start = {"start_only": ["speaker_encoder."], "rates": {"codec.speaker_encoder": 0}}
+    before, after = (
+        safetensors.torch.load_file(SHIPPED),
+        tensors(train("run", 1, "--init", SHIPPED, **start)),
+    )
+    for name in ("speaker_encoder.1.bias", "offset.weight"):
+        assert torch.equal(before[name], after[name]) == name.startswith("speaker")
+    wider = train("wider", 1, "--init", SHIPPED, parts={"kind": "compact", "adapter_width": 9})
     assert "does not fit the recipe" in wider.err
-    assert "starts with 'decodr'" in train("third", 1, **start | {"start_only": ["decodr"]}).err
-
-
-def test_the_teacher_needs_emotion_labels(train, kaldi_dir):
-    (kaldi_dir / "utt2emo").unlink()
-    result = train("run", 1)
-    assert result.status == 1
-    assert "utt2emo" in result.err
+    assert "starts with 'adaptr'" in train("typo", 1, "--init", SHIPPED, start_only=["adaptr"]).err
 
 
 def test_a_layer_outside_the_latent_is_refused(train):

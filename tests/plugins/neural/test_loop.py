@@ -1,6 +1,6 @@
 """The training loop, on a task small enough to see through.
 
-Run as a script, this file is one process of a team.
+Run as a script, this file is one of two processes.
 """
 
 import json
@@ -19,9 +19,10 @@ from torch import nn
 
 import anonkit
 from anonkit_neural.settings import Schedule
+from anonkit_neural.training.distributed import distributed
 from anonkit_neural.training.features import Features
-from anonkit_neural.training.loop import Losses, Task, fit
-from anonkit_neural.training.team import team
+from anonkit_neural.training.loop import fit
+from anonkit_neural.training.optimization import Losses, Task
 
 
 class Recipe(anonkit.Options):
@@ -130,7 +131,7 @@ def test_it_learns_in_the_recipes_precision(tmp_path, precision, dtype):
 def test_several_processes_without_accelerate_are_told_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("WORLD_SIZE", "2")
     monkeypatch.setitem(sys.modules, "accelerate", None)
-    with pytest.raises(anonkit.AnonkitError, match=r"anonkit\[paper\]"):
+    with pytest.raises(anonkit.AnonkitError, match="extra 'paper'"):
         train(Toy(), tmp_path)
 
 
@@ -160,16 +161,16 @@ def launch(*arguments):
 
 def member(*folders):
     """Train in each folder. The second process starts from other weights and has a slow clock."""
-    team.join(torch.device("cpu"))
-    if team.rank:
+    distributed.join(torch.device("cpu"))
+    if distributed.rank:
         time.monotonic = lambda real=time.monotonic: real() / 50
     for folder in map(Path, folders):
 
         def die(calls, folder=folder):
-            if team.rank and calls == 6 and folder.name == "killed":
+            if distributed.rank and calls == 6 and folder.name == "killed":
                 os.kill(os.getpid(), signal.SIGKILL)
 
-        task = Toy(team.rank, die)
+        task = Toy(distributed.rank, die)
         trained, opponent = task.network, task.opponent
         limit = {"steps": 10**6, "minutes": 0.004} if folder.name == "timed" else {}
         train(task, folder, **limit)
@@ -178,27 +179,30 @@ def member(*folders):
 
 
 @pytest.fixture(scope="module")
-def teamwork(tmp_path_factory):
+def two_processes(tmp_path_factory):
     pytest.importorskip("accelerate")
-    folder = tmp_path_factory.mktemp("team")
+    folder = tmp_path_factory.mktemp("distributed")
     return folder, *launch(folder / "whole", folder / "timed", folder / "killed")
 
 
-def test_two_processes_learn_one_network_from_different_crops(teamwork, tmp_path):
-    folder, _, (first, second) = teamwork
+@pytest.mark.slow
+def test_two_processes_learn_one_network_from_different_crops(two_processes, tmp_path):
+    folder, _, (first, second) = two_processes
     assert first[0]["state"] == second[0]["state"]
     assert len({str(crops) for crops in first[0]["drawn"] + second[0]["drawn"]}) == 24
     assert len((folder / "whole/validation.jsonl").read_text().splitlines()) == 3
 
 
-def test_two_processes_agree_on_when_time_is_up(teamwork):
-    _, _, (first, second) = teamwork
+@pytest.mark.slow
+def test_two_processes_agree_on_when_time_is_up(two_processes):
+    _, _, (first, second) = two_processes
     assert len(first[1]["drawn"]) == len(second[1]["drawn"]) > 0
     assert first[1]["state"] == second[1]["state"]
 
 
-def test_a_team_that_lost_a_process_stops_and_resumes_to_the_same_weights(teamwork):
-    folder, statuses, _ = teamwork
+@pytest.mark.slow
+def test_a_run_that_lost_a_process_stops_and_resumes_to_the_same_weights(two_processes):
+    folder, statuses, _ = two_processes
     assert statuses[0] != 0
     assert statuses[1] == -signal.SIGKILL
     resumed = (folder / "killed").rename(folder / "resumed")

@@ -28,10 +28,10 @@ def test_normalizing_ignores_gain_and_pauses(speech, gain, seconds):
     torch.testing.assert_close(spectra.normalize(padded)[:, :32000], expected, rtol=0.02, atol=1e-4)
 
 
-@pytest.mark.parametrize("hertz", [110, 220])
-def test_the_template_has_the_ripple_of_a_real_buzz(hertz):
-    phase = 2 * torch.pi * hertz * torch.arange(16000) / 16000
-    buzz = sum(torch.cos(k * phase) for k in range(1, 7900 // hertz))
-    template = spectra.harmonic_template(torch.tensor([[hertz]]), torch.ones(1, 1))
+@pytest.mark.parametrize("f0", [110, 220])
+def test_the_template_has_the_ripple_of_a_real_buzz(f0):
+    phase = 2 * torch.pi * f0 * torch.arange(16000) / 16000
+    buzz = sum(torch.cos(k * phase) for k in range(1, 7900 // f0))
+    template = spectra.harmonic_template(torch.tensor([[f0]]), torch.ones(1, 1))
     pair = torch.stack([spectra.log_mel(buzz[None])[0, 50, 1:40], template[0, 0, 1:40]])
     assert pair.corrcoef()[0, 1] > 0.9

@@ -5,6 +5,8 @@ import transformers
 
 from anonkit_neural import whisper
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def reference(tmp_path, monkeypatch):

@@ -1,0 +1,1 @@
+"""The compact DiffAnon, whose weights ship."""

@@ -1,0 +1,1 @@
+"""Inference with the compact weights of format 1, which run on Whisper's own encoder."""

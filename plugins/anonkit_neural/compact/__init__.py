@@ -1,0 +1,1 @@
+"""The encoder and decoder that the compact DiffAnon and EASY share."""
