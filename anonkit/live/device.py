@@ -21,7 +21,7 @@ def portaudio() -> Any:
     try:
         import sounddevice
     except ImportError:
-        raise AnonkitError("sound devices need an extra: pip install 'anonkit[live]'") from None
+        raise AnonkitError("sound devices need anonkit's extra 'live'") from None
     except OSError:
         raise AnonkitError("PortAudio is missing; on Debian, install libportaudio2") from None
     return sounddevice

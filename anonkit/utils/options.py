@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import yaml
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from anonkit.errors import AnonkitError
-from anonkit.interfaces import OptionsT
 from anonkit.utils.files import read_text
+
+ModelT = TypeVar("ModelT", bound=BaseModel)
 
 MAX_DEPTH = 32
 _MAX_CHARACTERS = 1_000_000
@@ -24,11 +25,11 @@ def shorten(text: str, width: int = 80) -> str:
 
 
 def validate(
-    options_class: type[OptionsT],
+    options_class: type[ModelT],
     values: Mapping[str, object],
     owner: str,
     spell: Callable[[str], str] = str,
-) -> OptionsT:
+) -> ModelT:
     """Build options, or raise an error that starts with `owner` and names each bad value.
 
     `spell` turns an option's name into the form that the user typed, such as a flag.
@@ -51,7 +52,7 @@ def validate(
         raise AnonkitError(f"{owner}: {'; '.join(problems)}") from None
 
 
-def read_options(options_class: type[OptionsT], path: Path) -> OptionsT:
+def read_options(options_class: type[ModelT], path: Path) -> ModelT:
     """Build options from the keys of a YAML file."""
     values = parse_yaml(read_text(path), str(path))
     if not isinstance(values, dict):
