@@ -83,4 +83,4 @@ def bench(command, toy, put_audio, tmp_path):
 @pytest.fixture
 def published():
     """Results of real methods in format 1."""
-    return anonkit.BenchmarkResults.load(Path(__file__).parents[2] / "benchmarks/results/standard")
+    return anonkit.BenchmarkResults.load(Path(__file__).with_name("results-format1.json"))
