@@ -45,7 +45,7 @@ def test_a_recipe_saved_on_windows_is_read(train, tmp_path):
         ("steps: 0", "steps 0: should be greater"),
         ("step: 3", "steps is required; step is not one of its options"),
         ("steps: 1\nsteps: 2", "line 2: steps is set twice"),
-        ("steps: !!python/name:os.getcwd", "line 1: could not determine a constructor"),
+        ("steps: !!python/name:os.getcwd", "mine.yml: could not determine a constructor"),
     ],
 )
 def test_a_bad_recipe_gets_one_line(train, tmp_path, text, cause):

@@ -67,7 +67,8 @@ class CompactConverter(Converter):
 
         mask = _stack(torch.ones(1, r.steps, dtype=torch.bool) for r in requests).to(self.device)
         live = torch.full_like(mask[:, 0], streaming.is_active())
-        source_f0 = F0Track(*map(_stack, zip(*(r.f0 for r in requests), strict=True)))
+        hertz, voiced = map(_stack, zip(*(r.f0 for r in requests), strict=True))
+        source_f0 = F0Track(hertz.clamp(min=1), voiced)  # Its logarithm is taken, padding included.
         found = self.model.analyze(_stack(r.samples for r in requests), source_f0, live, mask)
         detail = noisy_channel(found.detail, noise(DETAIL_WIDTH), options.detail)
         # How sure the encoder is of each phone is acoustic detail too.

@@ -16,7 +16,7 @@ import torch
 import anonkit
 from anonkit.utils.batching import DynamicBatcher
 from anonkit_diffanon.options import PRESETS, DiffAnonOptions
-from anonkit_neural import spectra
+from anonkit_neural import int8, spectra
 from anonkit_neural.compact import prosody
 from anonkit_neural.compact.config import SHIPPED
 from anonkit_neural.pitch import track_pitch
@@ -160,7 +160,8 @@ def test_less_w_dur_moves_the_sounds_further(speech):
     assert kept[0] < 0.75 < 0.8 < kept[2]
 
 
-def test_clips_in_one_batch_sound_as_they_do_alone(speech):
+def test_clips_in_one_batch_sound_as_they_do_alone(speech, monkeypatch):
+    monkeypatch.setattr(int8, "is_fast_on", lambda device: False)  # As on a GPU.
     method = anonkit.Pipeline("diffanon", w_dur=0.5, steps=2).method
     clips = [speech[:30000], speech[9000:17000], speech[20000:41000]]
 
@@ -177,8 +178,7 @@ def test_clips_in_one_batch_sound_as_they_do_alone(speech):
         together = list(pool.map(convert, range(3)))
     assert max(sizes) > 1
     for a, b in zip(alone, together, strict=True):
-        mel = spectra.log_mel(torch.from_numpy(np.stack([a, b])))
-        assert (mel[0] - mel[1]).abs().mean() < 0.05
+        assert (a - b).std() < 0.01 * a.std()
 
 
 @pytest.mark.slow
