@@ -39,6 +39,7 @@ def recordings(put_audio, speech):
     put_audio("recordings/bob/1.wav", speech[8000:])
 
 
+@pytest.mark.download
 def test_the_readmes_commands_work(command, recordings, tmp_path):
     for arguments in commands(ROOT / "README.md"):
         result = command(*arguments, *(SMALL_BENCH if arguments[0] == "bench" else []))

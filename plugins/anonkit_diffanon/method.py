@@ -6,12 +6,18 @@ from typing import TYPE_CHECKING
 
 import anonkit
 from anonkit.utils.files import file_digest
-from anonkit_diffanon.options import DiffAnonOptions
+from anonkit_diffanon.options import PRESETS, DiffAnonOptions
 from anonkit_neural.compact.config import SHIPPED
+from anonkit_neural.options import LONG_SPEECH_NOTICE
 from anonkit_neural.vocoder import recipe as vocoder
 
 if TYPE_CHECKING:
     import numpy as np
+
+_PRIVATE_NOTICE = (
+    "This setting held up well against an attacker with about a minute of one person's speech. "
+    "More speech helps an attacker, and words and accent are not hidden."
+)
 
 
 class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
@@ -28,6 +34,8 @@ class DiffAnon(anonkit.Anonymizer[DiffAnonOptions]):
         self._converter = load_converter(options, weights, for_files)
         super().__init__(self._converter.options)
         self.encoders = self._converter.encoders
+        is_private = PRESETS["private"].items() <= dict(options).items()
+        self.long_speech_notice = _PRIVATE_NOTICE if is_private else LONG_SPEECH_NOTICE
 
     @property
     def version(self) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import warnings
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator, model_validator
 
@@ -45,7 +45,7 @@ class LossWeights(anonkit.Options):
 
 
 class CompactRecipe(Recipe):
-    format: Literal[2] = 2
+    format: int = Field(2, ge=2, le=2)
     start_from: Path | None = Field(None, exclude=True)
     """Weights to train on from. They decide `model`, and the `encoder` stage is skipped."""
     started_from: str | None = None

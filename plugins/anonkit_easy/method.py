@@ -10,6 +10,7 @@ from anonkit.utils.files import file_digest
 from anonkit_easy.options import Codes, EasyOptions
 from anonkit_easy.recipe import SHIPPED
 from anonkit_neural.compact import config
+from anonkit_neural.options import LONG_SPEECH_NOTICE
 from anonkit_neural.vocoder import recipe as vocoder
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Easy(anonkit.Anonymizer[EasyOptions]):
 
     name = "easy"
     options_class = EasyOptions
+    long_speech_notice = LONG_SPEECH_NOTICE
 
     def __init__(self, options: EasyOptions) -> None:
         from anonkit_easy.converter import Converter

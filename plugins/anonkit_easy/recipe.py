@@ -89,7 +89,7 @@ class WaveParts(anonkit.Options):
 
 
 class EasyRecipe(anonkit.Options):
-    format: Literal[1, 2] = Field(1, exclude_if=lambda number: number == 1)
+    format: int = Field(1, ge=1, le=2, exclude_if=lambda number: number == 1)
     parts: CompactParts | WaveParts = Field(discriminator="kind")
     quantizer: tuple[Codebook, ...] = Field(min_length=LAYERS, max_length=LAYERS)
     speaker_width: Positive = config.SPEAKER_WIDTH

@@ -7,6 +7,13 @@ from pydantic import Field
 
 from anonkit import AnonkitError, Options
 
+LONG_SPEECH_NOTICE = (
+    "At this setting, a minute of one person's speech can be enough for an attacker who has a "
+    "sample of their voice. `--method diffanon --preset private` hides long speech far better, "
+    "but loses more words."
+)
+"""See the benchmark's column for ten pooled utterances."""
+
 
 class NeuralOptions(Options):
     checkpoint: Path | None = Field(

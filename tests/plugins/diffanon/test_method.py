@@ -222,3 +222,19 @@ def test_a_missing_device_is_named(command, sample_path, device):
     result = command("run", sample_path, "--device", device)
     assert result.status == 1
     assert device in result.err
+
+
+@pytest.mark.slow
+def test_a_run_says_once_what_long_recordings_mean_for_its_setting(put_audio, speech, tmp_path):
+    long = np.pad(speech[:16000], (0, 60 * 16000))
+    files = [put_audio("short.wav"), put_audio("a.wav", long), put_audio("b.wav", long[::-1])]
+
+    def notices(inputs, output, **options):
+        return anonkit.run(
+            inputs, tmp_path / output, anonkit.Pipeline("diffanon", **options)
+        ).notices
+
+    assert notices(files[0], "short") == ()
+    (balanced,), (private,) = notices(files, "all"), notices(files[1], "one", preset="private")
+    assert "--preset private" in balanced
+    assert "held up" in private

@@ -13,12 +13,11 @@ from anonkit_easy.paper.teachers import build_emotion2vec
 from anonkit_easy.recipe import EmotionTeacherSize
 from anonkit_easy.trainer import EasyTrainer
 
-pytestmark = pytest.mark.slow
-
-pytestmark = pytest.mark.skipif(
-    not (find_spec("speechtokenizer") and find_spec("funasr")),
-    reason="needs the paper extra and FunASR",
-)
+HAS_LIBRARIES = find_spec("speechtokenizer") and find_spec("funasr")
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.skipif(not HAS_LIBRARIES, reason="needs the paper extra and FunASR"),
+]
 
 SIZE = {"width": 32, "heads": 2, "prenet_depth": 1, "depth": 1, "classes": 9}
 
