@@ -7,7 +7,7 @@ from pydantic import Field, model_validator
 from anonkit_neural.options import NeuralOptions
 
 PRESETS: dict[str, dict[str, float]] = {
-    "private": {"w_pro": 0, "detail": 0, "w_dur": 0},
+    "private": {"w_pro": 0, "detail": 0, "w_dur": 0, "w_src": 1.5},
     "balanced": {},
     "expressive": {"w_pro": 1, "detail": 1, "emphasis": 2},
 }
@@ -47,11 +47,11 @@ class DiffAnonOptions(NeuralOptions):
         "0 replaces tempo and pauses. The length never changes.",
     )
     w_src: float = Field(
-        default=1.5,
+        default=0,
         ge=0,
         le=5,
         description="Guidance away from what is left of the source's voice, at some cost in "
-        "emotion. It fades out as --w-pro nears 1. A paper checkpoint's default is 0.",
+        "emotion. It fades out as --w-pro nears 1.",
     )
     w_spk: float = Field(
         default=0,

@@ -26,7 +26,7 @@ from anonkit_neural.weights import Weights
 class Format1Converter(Converter):
     def __init__(self, options: DiffAnonOptions, weights: Weights, vocoder: Path) -> None:
         options.refuse("preset", "detail", "emphasis")
-        super().__init__(options)
+        super().__init__(options.with_defaults(w_src=1.5))
         sizes = weights.parse_recipe(Sizes)
         self.network = weights.load(lambda: Network(sizes), self.device)
         self.pool = VoicePool(self.network.pool, self.network.pool_pitch)

@@ -23,7 +23,7 @@ class PaperConverter(Converter):
         if not (parts := recipe.parts):
             raise AnonkitError(f"{weights.path}: the recipe lacks its pretrained parts' sizes")
         options.refuse("preset", "detail", "emphasis", "vocoder", "w_dur")
-        super().__init__(options.with_defaults(steps=recipe.sampling_steps, w_src=0))
+        super().__init__(options.with_defaults(steps=recipe.sampling_steps))
         self.network = weights.load(lambda: PaperNetwork(recipe, parts), self.device)
         self.pool = VoicePool(self.network.pool, self.network.pool_pitch)
         self.encoders = tuple(
