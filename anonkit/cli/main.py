@@ -1,5 +1,6 @@
 """The `anonkit` command."""
 
+import os
 import signal
 import sys
 import warnings
@@ -67,6 +68,9 @@ def invoke(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
+    # torch keeps a compiled kernel for each clip length, so memory would grow with the recording.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "32")
     # SIGTERM unwinds the stack like Ctrl-C, which removes unfinished files.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     warnings.formatwarning = lambda message, *_, **__: f"warning: {message}\n"
